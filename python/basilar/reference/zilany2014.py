@@ -58,8 +58,8 @@ def zilany2014(
 
 def middle_ear(x: ArrayLike, fs: float, species: str) -> Floats:
     sections, peak = CAT_EAR if species == "cat" else HUMAN_EAR
-    c = 2000 * np.pi / np.tan(1000 * np.pi / fs)
-    bilinear = np.array([[c * c, -2 * c * c, c * c], [c, 0, -c], [1, 2, 1]])
+    warp = 2000 * np.pi / np.tan(1000 * np.pi / fs)
+    bilinear = np.array([[warp * warp, -2 * warp * warp, warp * warp], [warp, 0, -warp], [1, 2, 1]])
     signal: Floats = np.asarray(x, float) / peak
     for above, below in sections:
         signal = _recurse(signal, above @ bilinear, below @ bilinear)
@@ -101,18 +101,18 @@ def _control_path(
     theta_min = wide_rho * theta_max
     corner, decades = (364.8, 1.2 / 11.9) if species == "cat" else (165.4, 0.072)
     center = (cf + corner) * 10**decades - corner  # 1.2 mm toward the base
-    t, r = np.tan(np.pi * (center - cf) / fs), np.exp(2j * np.pi * center / fs)
+    slant, turn = np.tan(np.pi * (center - cf) / fs), np.exp(2j * np.pi * center / fs)
     s = 0.325 / np.log(0.95 / (rho - 0.05))
     beta = np.pi * 600 / (np.pi * 600 + fs)
 
     theta = theta_min + cohc * (theta_max - theta_min)
-    gain = np.hypot(1, 2 * fs * theta * t)
+    gain = np.hypot(1, 2 * fs * theta * slant)
     # A new gain acts only after the filter's group delay. Zero marks a time that has none.
-    calendar = np.zeros((len(me) + int(np.max((1 + t**2) / (4 * t))) + 1, len(cf)))
+    calendar = np.zeros((len(me) + int(np.max((1 + slant**2) / (4 * slant))) + 1, len(cf)))
     w, y = np.zeros((4, len(cf)), complex), np.zeros((3, len(cf)))
     tau, channels = np.empty((len(me), len(cf))), np.arange(len(cf))
     for n, sample in enumerate(me):
-        b, turned = 1 / (2 * fs * theta + 1), r * w
+        b, turned = 1 / (2 * fs * theta + 1), turn * w
         w[0] = sample
         for j in (1, 2, 3):
             w[j] = b * gain * (w[j - 1] + turned[j - 1]) + (1 - 2 * b) * turned[j]
@@ -125,8 +125,8 @@ def _control_path(
         tau[n] = tau_min + opening * (tau_max - tau_min)
         theta = theta_min + opening * (theta_max - theta_min)
         d = 2 * fs * theta
-        q = 1 + (d * t) ** 2
-        calendar[n + (d * (1 + t**2) / (2 * q)).astype(int), channels] = np.sqrt(q)
+        squared = 1 + (d * slant) ** 2
+        calendar[n + (d * (1 + slant**2) / (2 * squared)).astype(int), channels] = np.sqrt(squared)
         gain = np.where(calendar[n] > 0, calendar[n], gain)
     return tau
 

@@ -15,11 +15,13 @@ constexpr double kAmplification = 100;  // of an outer hair cell, for faint soun
 double design_middle_ear(double fs, MiddleEar& ear) {
   constexpr double kScale = 0.0635;
   const double warp = 2000 * kPi / std::tan(1000 * kPi / fs);
-  const double y1 = 1 / (1e5 * kScale), y2 = 1 / (0.05 * warp * kScale), y3 = 1 / (500 * kScale);
-  const double r1 = kScale / (1e-7 * warp), r2 = 0.02815 * warp * kScale;
-  const double ya = y1 + y2 + 1 / (200 * kScale), rs = r1 + r2 + 100 * kScale, yb = y3 + 1 / rs;
-  const double resistance = 1 / ya + 1 / yb;
-  ear = {y1 / ya, y2 / ya, r1 / rs, r2 / rs, y3 / yb, 1 / (yb * resistance)};
+  const double source = 1 / (1e5 * kScale), shunt_coil = 1 / (0.05 * warp * kScale);  // siemens
+  const double capacitor = kScale / (1e-7 * warp), series_coil = 0.02815 * warp * kScale;  // ohms
+  const double inlet = source + shunt_coil + 1 / (200 * kScale), bridge = 1 / (500 * kScale);
+  const double tuned = capacitor + series_coil + 100 * kScale, branch = bridge + 1 / tuned;
+  const double resistance = 1 / inlet + 1 / branch;
+  ear = {source / inlet,      shunt_coil / inlet, capacitor / tuned,
+         series_coil / tuned, bridge / branch,    1 / (branch * resistance)};
   return resistance;
 }
 
@@ -70,34 +72,32 @@ Circuit design_circuit(const Baumgarte& parameters, double fs) {
     Section& section = circuit.sections[i];
     const double bark = (i + 1) / 10.0, omega = 2 * kPi * hz[i], theta = omega / fs;
     warp = omega / std::tan(theta / 2);
-    const double capacity = 255e-9 + 335e-9 * bark / 24;
-    const double g = omega * capacity / std::min({1 + bark / 2, 2 + bark / 4, 3 + bark / 8, 5.0});
-    const double z = std::sin(theta) / (2 * omega * capacity);
-    const double k = parameters.feedback ? g * feedback_share(bark) : 0;
-    const double weight = total_weight(globals, i, count), load = z * (g + k * weight);
+    const double capacity = 255e-9 + 335e-9 * bark / 24, weight = total_weight(globals, i, count);
+    const double loss = omega * capacity / std::min({1 + bark / 2, 2 + bark / 4, 3 + bark / 8, 5.});
+    const double resistance = std::sin(theta) / (2 * omega * capacity);
+    const double feedback = parameters.feedback ? loss * feedback_share(bark) : 0;
+    const double load = resistance * (loss + feedback * weight);
     section[kKappa] = 2 * std::pow(std::sin(theta / 2), 2);
     section[kLoss] = load / (1 + load);
-    section[kGain] = kAmplification * z * k / (1 + load);
+    section[kGain] = kAmplification * resistance * feedback / (1 + load);
 
     if (parameters.coupling) {
       const double stiffness = std::pow(0.9 * omega, 2) * capacity / warp;
-      const double total = 0.9 * g + warp * capacity + stiffness;
-      const double input = 0.9 * 20 * k / total;
-      section[kSecondGain] = kAmplification * input;
-      section[kSecondLoad] = weight * input;
-      section[kSecondLoss] = (0.9 * g + stiffness) / total;
+      const double total = 0.9 * loss + warp * capacity + stiffness;
+      const double input = 0.9 * 20 * feedback / total;
+      section[kSecondGain] = kAmplification * input, section[kSecondLoad] = weight * input;
+      section[kSecondLoss] = (0.9 * loss + stiffness) / total;
       section[kSecondPull] = 2 * stiffness / total;
     }
 
     const double shunt = 12.5e-9 * warp, admittance = 1 / port + shunt + 1e-6;
     section[kLeak] = (shunt + 1e-6) / admittance;
     section[kTwoBeta] = 2 * shunt / admittance;
-    port = 1 / admittance + z;
-    section[kGamma] = z / port;
+    port = 1 / admittance + resistance;
+    section[kGamma] = resistance / port;
   }
   const double apex = 1 / port + 56.6e-9 * warp + 1 / 281.1e3;
-  globals.eta1 = 2 / (port * apex);
-  globals.eta2 = 2 / (281.1e3 * apex);
+  globals.apex_port = 2 / (port * apex), globals.apex_loss = 2 / (281.1e3 * apex);
   return circuit;
 }
 

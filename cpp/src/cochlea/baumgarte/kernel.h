@@ -1,12 +1,13 @@
+// Equations and symbols: docs/equations/baumgarte.md.
 // One sample of the ladder is a wave D down to the apex and a wave U back up, each a first-order
 // recurrence along the sections. So each lane holds a stretch of neighboring sections, one a row.
 // What a stretch adds to a wave is a weighted sum, a small matrix turns those sums into the wave
 // that enters each stretch, and then all stretches run their recurrences side by side.
 //
-// In place of U the kernel carries X = (U - D) / 2. With q scaled by beta, section i is
+// In place of U the kernel carries X = (U - D) / 2. With q the shunt's wave times beta:
 //   flow = q - (1 - alpha) D[i]      D[i-1] = alpha D[i] + q - B
 //   X[i] = (1 - gamma) X[i-1] + flow      E = B - 2 gamma X[i-1]      q <- 2 beta (X[i] + D[i]) - q
-// where B leaves its resonator and E enters it.
+// where B leaves section i's resonator and E enters it.
 #pragma once
 
 #include "core/block.h"
@@ -18,33 +19,33 @@ inline constexpr int kReach = 8;  // sections that an outer hair cell drives, on
 
 // The vectors of a row. A section whose coefficients are all 0 lets both waves through.
 enum Column {
-  kLeak,        // 1 - alpha
-  kTwoBeta,     //
-  kGamma,       //
-  kKappa,       // 1 - cos(theta)
-  kLoss,        // the voltage is u = E + gain J - loss E, where J is the hair cells' drive
-  kGain,        //
-  kSecondGain,  // the second resonator is y = p + gain J - load u - loss p - pull l
-  kSecondLoad,  //
-  kSecondLoss,  //
-  kSecondPull,  //
-  kDownToEnd,   // the product of alpha over the rest of the stretch
-  kUpToEnd,     // likewise of 1 - gamma
-  kShunt,       // q, the first of the state
-  kLeaving,     // B
-  kStored,      // t
-  kSecondP,     //
-  kSecondL,     // halved
-  kDown,        // D, the first of what lasts for one sample only
-  kFlow,        //
-  kDrive,       // J
-  kBm,          //
-  kIhc,         //
+  kLeak,             // 1 - alpha, the shunt's share of the admittance at its node
+  kTwoBeta,          // beta is the share of the shunt's capacitor alone
+  kGamma,            // the resonator's share of the resistance in its loop
+  kKappa,            // 1 - cos(theta), for a resonance of theta radians a sample
+  kLoss,             // the voltage is u = E + gain J - loss E, where J is the hair cells' drive
+  kGain,             //
+  kSecondGain,       // the second resonator's voltage is its capacitor's wave plus
+  kSecondLoad,       //   gain J - load u - loss capacitor - pull coil
+  kSecondLoss,       //
+  kSecondPull,       //
+  kDownToEnd,        // the product of alpha over the rest of the stretch
+  kUpToEnd,          // likewise of 1 - gamma
+  kShunt,            // q, the first of the state
+  kLeaving,          // B
+  kStored,           // the resonator's running sum of waves
+  kSecondCapacitor,  //
+  kSecondCoil,       // halved
+  kDown,             // D, the first of what lasts for one sample only
+  kFlow,             //
+  kDrive,            // J
+  kBm,               //
+  kIhc,              //
   kColumns,
 };
 
-struct MiddleEar {
-  double m1, m2, m3, m4, m5, m6;
+struct MiddleEar {  // each element's share of the admittance or the resistance at its junction
+  double source, shunt_coil, capacitor, series_coil, bridge, branch;
 };
 
 // What is not particular to a section.
@@ -52,7 +53,7 @@ struct Globals {
   MiddleEar middle_ear;
   bool at_oval_window;
   double positive_volts, negative_volts;  // of the source, for one pascal
-  double eta1, eta2;                      // the apex
+  double apex_port, apex_loss;            // twice the ladder's and the resistor's shares
   float saturation;                       // 1, or 0 for linear amplifiers
   float weights[kReach + 1];              // by distance
 };
@@ -68,8 +69,8 @@ struct Ladder {
   // stretch on a wave's way feeds none, so its line holds the share of the wave from outside.
   const float* down_matrix;
   const float* up_matrix;
-  float down_sums[kLanes];
-  double s1, s2, s3, h;
+  float down_sums[kLanes] = {};
+  double shunt_coil = 0, capacitor = 0, series_coil = 0, apex = 0;  // the waves that they hold
 };
 
 template <Isa>

@@ -6,8 +6,7 @@
 namespace basilar::baumgarte {
 namespace {
 
-using xsimd::fma;
-using xsimd::fnma;
+using xsimd::fma, xsimd::fnma;
 
 constexpr int kRowSize = kColumns * kWidth;
 
@@ -60,22 +59,22 @@ BASILAR_INLINE Vec go_down(float* table, int rows, const float* amplified, const
     unrolled<kTogether>([&](auto step) BASILAR_INLINE_LAMBDA {
       constexpr int i = kTogether - 1 - step;
       const Row row = {table + (first + i) * kRowSize};
-      const Vec q = row[kShunt], leak = row[kLeak], flow = fnma(leak, down, q);
+      const Vec shunt = row[kShunt], leak = row[kLeak], flow = fnma(leak, down, shunt);
       row.set(kDrive, drives[i]), row.set(kDown, down), row.set(kFlow, flow);
       sums = fma(row[kUpToEnd], flow, sums);
-      down = fma(1.f - leak, down, q - row[kLeaving]);
+      down = fma(1.f - leak, down, shunt - row[kLeaving]);
     });
   }
   return sums;
 }
 
 BASILAR_INLINE Vec second_resonator(Row row, Vec drive, Vec voltage) {
-  const Vec p = row[kSecondP], l = row[kSecondL];
-  const Vec held = fma(row[kSecondLoss], p, row[kSecondPull] * l);
+  const Vec capacitor = row[kSecondCapacitor], coil = row[kSecondCoil];
+  const Vec held = fma(row[kSecondLoss], capacitor, row[kSecondPull] * coil);
   const Vec change = fnma(row[kSecondLoad], voltage, xsimd::fms(row[kSecondGain], drive, held));
-  const Vec y = p + change;
-  row.set(kSecondP, y + change), row.set(kSecondL, l + y);
-  return y;
+  const Vec output = capacitor + change;
+  row.set(kSecondCapacitor, output + change), row.set(kSecondCoil, coil + output);
+  return output;
 }
 
 // Carries `up` through each stretch and updates its sections. Returns the stretches' sums for the
@@ -88,7 +87,7 @@ BASILAR_INLINE Vec go_up(float* table, int rows, float* amplified, float saturat
     const Row row = {table + i * kRowSize};
     const Vec drop = row[kGamma] * up, bm = row[kLeaving] - drop, incident = bm - drop;
     up = (up + row[kFlow]) - drop;
-    const Vec q = xsimd::fms(row[kTwoBeta], up + row[kDown], row[kShunt]);
+    const Vec shunt = xsimd::fms(row[kTwoBeta], up + row[kDown], row[kShunt]);
 
     // The net loss is tiny, and keeps its digits only apart from the incident wave.
     const Vec drive = row[kDrive], change = fnma(row[kLoss], incident, row[kGain] * drive);
@@ -98,8 +97,8 @@ BASILAR_INLINE Vec go_up(float* table, int rows, float* amplified, float saturat
           voltage / xsimd::sqrt(fma(fma(square_term, size, linear_term), size, Vec(1.f))));
 
     const Vec stored = row[kStored] + reflected, leaving = fnma(row[kKappa], stored, reflected);
-    row.set(kShunt, q), row.set(kLeaving, leaving), row.set(kStored, stored + leaving);
-    sums = fma(row[kDownToEnd], q - leaving, sums);
+    row.set(kShunt, shunt), row.set(kLeaving, leaving), row.set(kStored, stored + leaving);
+    sums = fma(row[kDownToEnd], shunt - leaving, sums);
 
     row.set(kBm, bm);
     if constexpr (Ihc) row.set(kIhc, voltage + second_resonator(row, drive, voltage));
@@ -127,33 +126,35 @@ template <bool Ihc>
 void run_samples(Ladder& state, const float* sound, int samples, const Block bm, const Block ihc) {
   Ladder ladder = state;
   const Globals& globals = ladder.globals;
-  const MiddleEar& ear = globals.middle_ear;
+  const MiddleEar& share = globals.middle_ear;
   float* const amplified = ladder.amplified + kReach * kWidth;
   alignas(Vec) float lanes[kWidth];
   for (int n = 0; n < samples; ++n) {
     const double source =
         sound[n] * (sound[n] < 0 ? globals.negative_volts : globals.positive_volts);
-    const double a = 600 * ear.m1 * source - ear.m2 * ladder.s1;
-    const double b = ladder.s3 - ladder.s2, c = (1 - ear.m5) * b;
-    const double at_base = globals.at_oval_window ? source : -(a + c);
+    const double fed = 600 * share.source * source - share.shunt_coil * ladder.shunt_coil;
+    const double tuned = ladder.series_coil - ladder.capacitor;
+    const double bridged = (1 - share.bridge) * tuned;
+    const double at_base = globals.at_oval_window ? source : -(fed + bridged);
 
     Vec down = entering<0>(ladder.down_matrix, ladder.down_sums, at_base);
     fill_margins(amplified, ladder.rows);
     store(lanes, go_down(ladder.table, ladder.rows, amplified, globals.weights, down));
 
-    const double at_apex = down.first(), h = ladder.h;
-    ladder.h = (h - globals.eta2 * h) - globals.eta1 * (h - at_apex);
-    Vec up = entering<kWidth - 1>(ladder.up_matrix, lanes, (ladder.h + h) / 2 - at_apex);
+    const double at_apex = down.first(), held = ladder.apex;
+    ladder.apex = (held - globals.apex_loss * held) - globals.apex_port * (held - at_apex);
+    Vec up = entering<kWidth - 1>(ladder.up_matrix, lanes, (ladder.apex + held) / 2 - at_apex);
     go_up<Ihc>(ladder.table, ladder.rows, amplified, globals.saturation, up)
         .store_unaligned(ladder.down_sums);
 
     if (!globals.at_oval_window) {
       store(lanes, up);
       const double difference = 2 * lanes[kWidth - 1];  // U - D at the base
-      const double f = c - ear.m6 * difference, d = f - ear.m5 * b - b;
-      ladder.s1 += a - f - (difference - (a + c));
-      ladder.s2 -= ear.m3 * d;
-      ladder.s3 = -ladder.s3 - ear.m4 * d;
+      const double back = bridged - share.branch * difference;
+      const double loop = back - share.bridge * tuned - tuned;
+      ladder.shunt_coil += fed - back - (difference - (fed + bridged));
+      ladder.capacitor -= share.capacitor * loop;
+      ladder.series_coil = -ladder.series_coil - share.series_coil * loop;
     }
 
     if (bm.data) write(ladder.table, ladder.rows, kBm, bm, n);

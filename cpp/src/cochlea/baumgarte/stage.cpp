@@ -22,12 +22,8 @@ class LadderStage final : public Stage {
     }
     down_matrix_ = plan_wave(kLeak, kDownToEnd, true);
     up_matrix_ = plan_wave(kGamma, kUpToEnd, false);
-    ladder_.globals = circuit.globals;
-    ladder_.rows = rows_;
-    ladder_.table = table_.data();
-    ladder_.amplified = amplified_.data();
-    ladder_.down_matrix = down_matrix_.data();
-    ladder_.up_matrix = up_matrix_.data();
+    ladder_ = {circuit.globals,  rows_, table_.data(), amplified_.data(), down_matrix_.data(),
+               up_matrix_.data()};
   }
 
   int process(const Block& sound, int samples, const StageOutputs& outputs) override {
