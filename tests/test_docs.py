@@ -9,6 +9,7 @@ import pytest
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+EQUATIONS = sorted((ROOT / "docs" / "equations").glob("*.md"))
 
 
 def python_blocks(page):
@@ -30,3 +31,22 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.fixture(scope="module")
+def sources():
+    files = [*ROOT.glob("python/**/*.py"), *ROOT.glob("cpp/**/*.h"), *ROOT.glob("cpp/**/*.cpp")]
+    return {file: file.read_text(encoding="utf-8") for file in files}
+
+
+@pytest.mark.parametrize("page", EQUATIONS, ids=lambda page: page.stem)
+def test_equations_name_code_that_exists(page, sources):
+    words = set(re.findall(r"\w+", " ".join(sources.values()))) | {file.name for file in sources}
+    assert set(re.findall(r"`(.+?)`", page.read_text(encoding="utf-8"))) - words <= {"peri_ear"}
+
+
+def test_a_kernel_and_a_reference_point_to_each_page_of_equations(sources):
+    for suffix in (".h", ".py"):
+        code = " ".join(text for file, text in sources.items() if file.suffix == suffix)
+        named = set(re.findall(r"docs/equations/(\w+)\.md", code))
+        assert named == {page.stem for page in EQUATIONS} - {"index"}

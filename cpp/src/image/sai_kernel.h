@@ -1,4 +1,5 @@
 // Triggered temporal integration of one channel, with time in the vector lanes.
+// Equations and symbols: docs/equations/sai.md.
 #pragma once
 
 #include "core/dispatch.h"

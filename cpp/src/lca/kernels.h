@@ -1,6 +1,7 @@
 // The arithmetic of sparse coding. A frame is one start time of the atoms, and a neuron one channel
 // in one frame. Arrays over neurons are [frame][lanes] and aligned, with lanes = padded(channels).
 // Those that a cell keeps are [group][frame][kLanes], so that a group at rest costs no cache.
+// Equations and symbols: docs/equations/lca.md.
 #pragma once
 
 #include <cstdint>

@@ -4,6 +4,7 @@
 // chance p = x W (Zhang) or 1 - exp(-x W) (Jackson). A hazard h, shared by the fibres of a channel,
 // makes it a candidate with the chance q = 1 - exp(-h) >= p, and a candidate fires with the chance
 // p / q.
+// Equations and symbols: docs/equations/generators.md.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+# Equations and symbols: docs/equations/bruce2018.md.
 """The synapse and spike generator of Bruce, Erfani and Zilany (2018), for one fibre."""
 
 import math

@@ -1,6 +1,7 @@
 """CARFAC: Lyon (2017), chapters 15 to 19, and Lyon et al. (2024).
 
 Arrays are (ears, channels), and channels run from base to apex until the outputs are returned.
+Equations and symbols: docs/equations/carfac.md.
 """
 
 from collections import defaultdict

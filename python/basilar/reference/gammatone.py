@@ -1,6 +1,7 @@
 """Gammatone filterbanks: Slaney (1993), and Cooke (1993) as in Ma et al. (2007).
 
 Each returns a complex signal, (channels, time): `bm` is its real part and `env` its magnitude.
+Equations and symbols: docs/equations/gammatone.md.
 """
 
 import numpy as np

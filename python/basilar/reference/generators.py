@@ -2,6 +2,7 @@
 
 Each runs one fibre on a rate in spikes/s, takes its random numbers from `uniform`, and returns the
 samples at which it fired.
+Equations and symbols: docs/equations/generators.md.
 """
 
 import math

@@ -1,6 +1,7 @@
 """Sparse coding with gammachirps (Bahadi, Rouat and Plourde 2021).
 
 Coefficients are (channels, frames), and frame m starts at sample m * stride.
+Equations and symbols: docs/equations/lca.md.
 """
 
 from collections.abc import Iterable

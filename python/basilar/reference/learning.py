@@ -1,6 +1,7 @@
 """The paper's learning rule under PyTorch's autograd (Bahadi, Rouat and Plourde 2021).
 
 The rule is no derivative of the loss, so only automatic differentiation can check it.
+Equations and symbols: docs/equations/lca.md.
 """
 
 from torch import Tensor, zeros_like

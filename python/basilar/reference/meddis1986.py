@@ -1,3 +1,4 @@
+# Equations and symbols: docs/equations/meddis1986.md.
 """The hair cell and synapse of Meddis (1986), in the form of Meddis et al. (1990)."""
 
 import numpy as np

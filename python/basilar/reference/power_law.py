@@ -1,6 +1,7 @@
 """Power-law adaptation and its noise (Zilany, Bruce, Nelson and Carney 2009).
 
 The synapses of 2014 and 2018 both end in this stage. It runs at 10 kHz, after a lead-in.
+Equations and symbols: docs/equations/power_law.md.
 """
 
 import numpy as np

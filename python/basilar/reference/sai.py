@@ -1,3 +1,4 @@
+# Equations and symbols: docs/equations/sai.md.
 """The stabilized auditory image: Patterson et al. (1992); Lyon (2017), chapter 21."""
 
 import numpy as np

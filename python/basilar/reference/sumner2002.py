@@ -1,3 +1,4 @@
+# Equations and symbols: docs/equations/sumner2002.md.
 """Sumner, Lopez-Poveda, O'Mard and Meddis (2002), in SI units. Signals are (channels, time)."""
 
 from typing import NamedTuple

@@ -5,6 +5,7 @@
                             +-> C2 filter (fixed) --------+
 
 Between these steps, signals are (time, channels).
+Equations and symbols: docs/equations/zilany2014.md.
 """
 
 import numpy as np

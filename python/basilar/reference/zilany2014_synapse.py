@@ -1,3 +1,4 @@
+# Equations and symbols: docs/equations/zilany2014_synapse.md.
 """The synapse of Zilany, Bruce and Carney (2014), for one fibre. Its spikes are `jackson`'s."""
 
 import math

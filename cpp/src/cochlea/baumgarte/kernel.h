@@ -1,4 +1,3 @@
-// Equations and symbols: docs/equations/baumgarte.md.
 // One sample of the ladder is a wave D down to the apex and a wave U back up, each a first-order
 // recurrence along the sections. So each lane holds a stretch of neighboring sections, one a row.
 // What a stretch adds to a wave is a weighted sum, a small matrix turns those sums into the wave
@@ -8,6 +7,7 @@
 //   flow = q - (1 - alpha) D[i]      D[i-1] = alpha D[i] + q - B
 //   X[i] = (1 - gamma) X[i-1] + flow      E = B - 2 gamma X[i-1]      q <- 2 beta (X[i] + D[i]) - q
 // where B leaves section i's resonator and E enters it.
+// Equations and symbols: docs/equations/baumgarte.md.
 #pragma once
 
 #include "core/block.h"

@@ -6,6 +6,7 @@
 //
 // The structs of `X` hold one channel for the design (X = double), or one vector for the kernel.
 // With a sound in each lane, a vector is one channel, and its coefficients `K` are scalars.
+// Equations and symbols: docs/equations/carfac.md.
 #pragma once
 
 #include "core/block.h"

@@ -3,6 +3,7 @@
 // Each w is kept as two reals (y, v) with Im w = b y and Re w = v + (1 - a) y. Multiplying by p is
 // then y <- y + v, v <- (2a - 1) v - |1 - p|^2 y: two multiplications where complex numbers need
 // four. It is as accurate in float32, because |1 - p|^2 keeps its digits for poles near 1.
+// Equations and symbols: docs/equations/gammatone.md.
 #pragma once
 
 #include "core/block.h"

@@ -1,4 +1,4 @@
-// Zilany2014 behind the middle ear. Symbols are those of reference/zilany2014.py.
+// Zilany2014 behind the middle ear. Equations and symbols: docs/equations/zilany2014.md.
 #pragma once
 
 #include <cstdint>

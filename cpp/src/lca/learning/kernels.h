@@ -1,4 +1,5 @@
 // The arithmetic of the backward pass, in the layouts of lca/kernels.h and lca/fourier_kernel.h.
+// Equations and symbols: docs/equations/lca.md.
 #pragma once
 
 #include "core/dispatch.h"

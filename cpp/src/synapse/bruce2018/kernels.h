@@ -1,3 +1,4 @@
+// Equations and symbols: docs/equations/bruce2018.md.
 #pragma once
 
 #include "core/block.h"

@@ -2,6 +2,7 @@
 //
 // A site that has released redocks after a random time, and from then on sums a quarter of the
 // rate. It releases when that sum reaches a random threshold, which a table of running sums finds.
+// Equations and symbols: docs/equations/bruce2018.md.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Equations and symbols: docs/equations/meddis1986.md.
 #pragma once
 
 #include "core/block.h"

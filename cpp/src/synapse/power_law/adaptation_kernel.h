@@ -5,6 +5,7 @@
 // The exact law has modes that leak too slowly for float32. These "lasting" modes are kept in
 // double and brought up to date once a span. Within it their inhibition is a straight line, plus a
 // last ordinary mode that does not leak. The noise, too, is a straight line within a span.
+// Equations and symbols: docs/equations/power_law.md.
 #pragma once
 
 #include <cstddef>

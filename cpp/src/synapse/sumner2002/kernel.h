@@ -1,5 +1,6 @@
 // The deterministic stages. Each takes a block of lanes and gives another, which may be the same.
 // Potentials are held as their distance from rest, where a microvolt matters.
+// Equations and symbols: docs/equations/sumner2002.md.
 #pragma once
 
 #include "core/block.h"

@@ -1,5 +1,6 @@
 // Westerman and Smith's (1988) three stores: transmitter diffuses from a global through a local to
 // an immediate store, from which the hair cell's potential releases it.
+// Equations and symbols: docs/equations/zilany2014_synapse.md.
 #pragma once
 
 #include "core/block.h"
