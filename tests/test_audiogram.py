@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -93,6 +94,12 @@ def test_csv_as_people_save_it(text, saved, load):
         "500 Hz,2 kHz\n10,40",
         "id,Loss,Freq,note\n1,10,500,sure\n2,40,2000,",
         ",hz,db\n0,500,10\n1,2000,40",
+        "subject,date,hz,db\nann,2024-05-01,500,10\n,,2000,40",
+        "hz,db,comment\n500,10,ok\n1000,#N/A,ok\n2000,40,again",
+        'hz,db,note\n500,10,"tired,\nbut sure"\n2000,40,',
+        "hz,masking level,dB\n500,0,10\n2000,0,40",
+        "hz,db\n#measured twice\n500,10\n# 1000,20\n2000,40",
+        "Frequency,Left\n,dB\n500,10\n2000,40",
         "Frequency,Right ear\n(kHz),(dB HL)\n0.5,10\n2,40",
         "hz,db\n5.000e+02,1.000e+01\n2.000e+03,\N{FULLWIDTH DIGIT FOUR}0",
     ],
@@ -118,7 +125,22 @@ def test_ears_are_told_by_name_not_place(load):
         ("500\n1000\n2000", "both frequencies and losses"),
         ("500,10,20\n1000,20,30\n2000,30,40", "frequency,left,right"),
         ("hz,left,rechts\n500,10,20\n1000,20,30", "only one of its ears"),
-        ("hz,left air,left bone\n500,10,20\n1000,20,30", "'left air', 'left bone'"),
+        ("hz,left air,left bone\n500,10,20\n1000,20,30", "'left air' .*, 'left bone'"),
+        ("hz,left air,right bone\n500,10,20\n1000,20,30", "'right bone' on line 1"),
+        ("hz,AC,BC dB\n500,10,20\n1000,20,30", "'ac' on line 1, 'bc db' on line 1"),
+        ("hz,db,\n500,12,5\n1000,20,", "line 2 has more cells"),
+        ("hz,db\n25O\n500,20\n1000,30", "'25o' on line 2 is not a frequency"),
+        ("hz,db\nNA,NA\n500,20\n1000,30", "'na' on line 2 is not a frequency"),
+        ("ear,hz,db\nleft,,10\nleft,500,20\nleft,1000,30", "'' on line 2 is not a frequency"),
+        (DOWN.replace("1500", "#1500"), "'#1500' on line 4 is not a frequency"),
+        (DOWN.replace("1500", "#N/A"), "'#n/a' on line 4 is not a frequency"),
+        ('hz,db,note\n500,10,"hm\n1000,20,\n2000,30,', "quotation mark on line 2"),
+        (DOWN.replace("8000", '# a,"b\n8000'), "quotation mark on line 5"),
+        ("id,ear,hz,db\nP1,left,500,10\nP2,right,500,20", "'p2' on line 3 may belong"),
+        (ACROSS + "rihgt,1,2,3,4", "'rihgt' on line 4 is neither"),
+        ("ear,500,1000\nleft,10,20\nright,,", "no losses for the right ear"),
+        (LONG.replace("L,250", "L bone,250"), "not 'l bone' on line 6"),
+        (LONG.replace("L,250", "L+R,250"), r"not 'l\+r' on line 6"),
         ("hz,dB SPL\n500,10\n1000,20", "dB SPL"),
         ("hz,db\n500,12,5\n1000,20,0\n2000,30,0", "line 2 has more cells"),
         (DOWN.replace("70", "NR"), "'nr' on line 5"),
@@ -127,7 +149,8 @@ def test_ears_are_told_by_name_not_place(load):
         (DOWN.replace("250", "25O"), "'25o' on line 2 is not a frequency"),
         ("hz,db\n25O,10\n500,20\n1000,30\n2000,30", "'25o' on line 2 is not a frequency"),
         (DOWN.replace("1500", "1000"), "1000 Hz comes twice"),
-        (DOWN.replace("70", "700"), "at 8000 Hz"),
+        (DOWN.replace("70", "999"), "line 5: .*at 8000 Hz"),
+        (DOWN + ",NR", "'' on line 6 is not a frequency"),
         (LONG.replace("L,250", "both,250"), "left or right, not 'both' on line 6"),
         ("hz,left,right\n500,,10\n2000,NA,40", "no losses for the left ear"),
         ("1,2\n10,20", "first row or the first column"),
@@ -138,3 +161,34 @@ def test_ears_are_told_by_name_not_place(load):
 def test_csv_faults_are_named(text, cause, load):
     with pytest.raises(ValueError, match=f"ears.csv: .*{cause}"):
         load(text)
+
+
+@pytest.mark.parametrize("text", [DOWN, ACROSS, LONG], ids=["down", "across", "long"])
+@pytest.mark.parametrize("error", ["#DIV/0!", "#NAME?", "#WERT!", "#NV", "#####", "Err:502"])
+def test_an_error_value_in_any_cell_is_refused(text, error, load):
+    for cell in re.finditer(r"[^,\n]+", text):
+        line = text.count("\n", 0, cell.start()) + 1
+        with pytest.raises(ValueError, match=f"on line {line} is a spreadsheet's error value"):
+            load(text[: cell.start()] + error + text[cell.end() :])
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("conduction", "air,air,bone"),
+        ("conduction", ",,bone"),
+        ("subject", "1,2,3"),
+        ("subject", "ann,,bob"),
+        ("id", "7,7,8"),
+        ("Proband", "ann,ann,bob"),
+        ("Test date", "2019,2021,2024"),
+        ("masked", "no,no,yes"),
+        ("masking dB", "0,0,40"),
+        ("", "ann,bob,eve"),
+    ],
+)
+@pytest.mark.parametrize("last", ["left,1000,10", "right,500,10"])
+def test_rows_of_different_audiograms_are_not_merged(column, cells, last, load):
+    rows = zip(cells.split(","), ["left,500,40", "left,4000,60", last], strict=True)
+    with pytest.raises(ValueError, match=r"line 2 and .* line [34] may belong to different"):
+        load(f"{column},ear,hz,db\n" + "\n".join(map(",".join, rows)))

@@ -1,14 +1,14 @@
 """Audiograms as spreadsheets save them, with the frequencies down a column or along a row."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Callable
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any, TypeVar
 
+from basilar import _core
 from basilar.io.atomic import StrPath
-from basilar.io.table import Cell, Table, split_table
+from basilar.io.table import SPREADSHEET_ERROR, Cell, Table, split_table
 from basilar.io.text import faults_of, read_text
 
 T = TypeVar("T")
@@ -16,14 +16,23 @@ T = TypeVar("T")
 _MOST_BYTES, _MOST_CELLS = 100_000, 200_000
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?) ?(k|k?hz|db ?(?:hl)?)?")
 _THOUSANDS = re.compile(r"^([1-9]\d?)[.,' ](\d{3})(?= ?hz$|$)")
-_UNTESTED = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "nt", "dnt"}
+_UNIT = re.compile(r"\W*+(k?hz|db ?(hl|spl)?)?\W*")
+_UNTESTED = {"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nt", "dnt"}
+_BONE = r"bone|(?<![a-z])bc(?![a-z])"
 _LABELS = {
     "frequency": r"fre[qk]|hz|^f$",
     "left": r"left|(?<![a-z])l(?![a-z])|^le$",
     "right": r"right|(?<![a-z])r(?![a-z])|^re$",
+    "": rf"{_BONE}|masker|masking",  # in dB too, but not the loss that is meant
     "loss": r"db|(?<![a-z])hl|loss|threshold|level",
     "ear": r"^(ear|side)",
 }
+_EARS = re.compile(r"(le?|left|re?|right)([ _]?ear)?\.?")
+# The names of other columns: those that never tell audiograms apart, and those that always do.
+_REMARKS = re.compile(r"note|comment|remark|reliab|^(sd|std|se)(?![a-z])")
+_KEYS = re.compile(
+    r"subj|patient|particip|listener|person|name|date|year|visit|session|cond|mask|bone|aided"
+)
 _EXAMPLE = "name the columns frequency,left,right or frequency,db"
 
 
@@ -45,7 +54,13 @@ def read_audiogram(path: StrPath, ear: str | None, make: Callable[[Any, Any], T]
 def _cells(text: str) -> Table:
     """In lower case, and split at the separator that gives the most numbers."""
     plain = re.sub(r"[^\S\t\n]+", " ", text.casefold().replace("\N{MINUS SIGN}", "-"))
-    return split_table(plain, lambda rows: sum(map(_numbers, rows)))
+    rows = split_table(plain, lambda rows: sum(map(_numbers, rows)))
+    for cell in chain.from_iterable(rows):
+        if SPREADSHEET_ERROR.fullmatch(cell.text) and cell.text not in _UNTESTED:
+            raise ValueError(f"{cell} is a spreadsheet's error value")
+        if re.search(r"\d ?[,;\t]|[,;\t] ?\d", cell.text.partition("\n")[2]):
+            raise ValueError(f"a quotation mark on line {cell.line} takes in the rows below it")
+    return rows
 
 
 def _either_way(rows: Table, make: Callable[[Losses], T]) -> T:
@@ -56,12 +71,13 @@ def _either_way(rows: Table, make: Callable[[Losses], T]) -> T:
     body = rows[start:]
     if len(body) * max(map(len, rows)) > _MOST_CELLS:
         raise ValueError("it has too many rows and columns for an audiogram")
-    while _filled(body[-1]) == 1 and not re.search(r"\d", "".join(c.text for c in body[-1])):
-        body.pop()  # a remark below the table
+    while _is_footnote(body[-1]):
+        body.pop()
+    header, between = _header(rows[:start])
     across = [list(column) for column in zip_longest(*body, fillvalue=Cell("", 0))]
     across = [column for column in across if _filled(column)]
     labelled = not _numbers(across[0])
-    layouts = [(_header(rows[:start]), body), (across[0] if labelled else None, across[labelled:])]
+    layouts = [(header, between + body), (across[0] if labelled else None, across[labelled:])]
     # Labels settle it. Without them, the fault to report is that of the longer layout.
     known = [len({_role(name) for name in labels or []} - {""}) for labels, _ in layouts]
     layouts = [layout for layout, count in zip(layouts, known, strict=True) if count == max(known)]
@@ -79,14 +95,20 @@ def _either_way(rows: Table, make: Callable[[Losses], T]) -> T:
     return found[0]
 
 
-def _header(above: Table) -> list[Cell] | None:
-    """The last row above the numbers, joined to the one before if it holds only their units."""
-    if not above or len(above[-1]) < 2:
-        return None
-    units = all(re.fullmatch(r"\W*+(k?hz|db ?(hl|spl)?)?\W*", cell.text) for cell in above[-1])
-    if not units or len(above) < 2 or len(above[-2]) != len(above[-1]) or _numbers(above[-2]):
-        return above[-1]
-    return [Cell(f"{a.text} {b.text}".strip(), a.line) for a, b in zip(*above[-2:], strict=True)]
+def _is_footnote(row: list[Cell]) -> bool:
+    text = row[0].text
+    return not (_filled(row[1:]) or re.search(r"\d", text) or _EARS.fullmatch(text))
+
+
+def _header(above: Table) -> tuple[list[Cell] | None, Table]:
+    """The row that names the columns, joined to their units, and the rows that follow it."""
+    alike = len(above) > 1 and len(above[-2]) == len(above[-1]) > 1 and not _numbers(above[-2])
+    if alike and all(_UNIT.fullmatch(cell.text) for cell in above[-1]):
+        pairs = zip(*above[-2:], strict=True)
+        return [Cell(f"{a.text} {b.text}".strip(), a.line) for a, b in pairs], []
+    named = [i for i, row in enumerate(above) if len(row) > 1 and "frequency" in map(_role, row)]
+    at = max(named, default=len(above) - 1)
+    return (above[at], above[at + 1 :]) if above and len(above[at]) > 1 else (None, [])
 
 
 def _columns(header: list[Cell] | None, body: Table) -> Losses:
@@ -96,25 +118,52 @@ def _columns(header: list[Cell] | None, body: Table) -> Losses:
         raise ValueError(f"no frequencies and losses were found; {_EXAMPLE}")
     names = header or [Cell("", 0)] * max(map(len, body))
     roles = _roles(names, body)
-    losses: Losses = {ear: {} for ear in roles.keys() & {"left", "right"}}
-    in_khz = _in_khz(names[roles["frequency"]], [_at(row, roles["frequency"]) for row in body])
+    named = 1 + max(i for i, name in enumerate(names) if name.text or i in roles.values())
     for row in body:
-        if _filled(row[len(names) :]):
+        if _filled(row[len(names) :]) or (header and _numbers(row[named:])):
             raise ValueError(
                 f"line {row[0].line} has more cells than the header; with decimal commas, separate "
                 "cells by semicolons"
             )
-        hz = _frequency(_at(row, roles["frequency"]), in_khz)
-        for role in roles.keys() & {"left", "right", "loss"}:
-            ear = _ear(_at(row, roles["ear"])) if role == "loss" and "ear" in roles else role
-            db = _loss(_at(row, roles[role]))
-            if not math.isnan(db) and losses.setdefault(ear, {}).setdefault(hz, db) != db:
-                raise ValueError(
-                    f"{hz:g} Hz comes twice, with different losses: {row[roles[role]]}"
-                )
+    losses: Losses = {ear: {} for ear in roles.keys() & {"left", "right"}}
+    in_khz = _in_khz(names[roles["frequency"]], [_at(row, roles["frequency"]) for row in body])
+    frequencies = [_frequency(_at(row, roles["frequency"]), in_khz) for row in body]
+    for i, name in enumerate(names):
+        if i not in roles.values():
+            _refuse_mixed_rows(name, [_at(row, i) for row in body])
+    for hz, row in zip(frequencies, body, strict=True):
+        for role in sorted(roles.keys() & {"left", "right", "loss"}):
+            ear = _ear(_at(row, roles["ear"])) if "ear" in roles else role
+            cell = _at(row, roles[role])
+            if cell.text in _UNTESTED:
+                continue
+            db = _loss(cell)
+            with faults_of(f"line {cell.line}"):
+                _core.validate_audiogram([hz], [db])
+            if losses.setdefault(ear, {}).setdefault(hz, db) != db:
+                raise ValueError(f"{hz:g} Hz comes twice, with different losses: {cell}")
     if not any(losses.values()):
         raise ValueError("there are frequencies but no losses")
     return losses
+
+
+def _refuse_mixed_rows(name: Cell, cells: list[Cell]) -> None:
+    """A column that we do not read may sort the rows by person, date or kind of test."""
+    first = cells[0]
+    if _REMARKS.search(name.text):
+        return
+    if name.line == first.line and _numbers(cells):  # the frequencies run along a row
+        raise ValueError(f"{name} is neither the left ear nor the right")
+    # An empty cell continues the one above, as where cells were merged.
+    other = next((cell for cell in cells if cell.text not in ("", first.text)), None)
+    # A value of its own in each row, such as the row's number, makes no groups.
+    unique = len({cell.text for cell in cells}) == len(cells)
+    per_row = unique and (_numbers(cells) or (name.text and len(cells) > 2))
+    if other and (not per_row or _KEYS.search(name.text)):
+        raise ValueError(
+            f"{first} and {other} may belong to different audiograms; keep the rows of one, and "
+            f"delete {f'the column {name.text!r:.80}' if name.text else 'that column'}"
+        )
 
 
 def _chosen(losses: Losses, wanted: str | None) -> tuple[list[float], Any]:
@@ -141,15 +190,17 @@ def _roles(names: list[Cell], body: Table) -> dict[str, int]:
         roles["frequency"] = [unnamed.pop(0)]
     if roles.keys() & {"left", "right"}:
         roles.pop("loss", None)
+        roles.pop("ear", None)
     if len(roles.keys() & {"left", "right"}) < 2 and "loss" not in roles and unnamed:
         roles["loss"] = unnamed
     ears = roles.keys() & {"left", "right", "loss"}
     if "frequency" not in roles or not ears:
         raise ValueError(f"it needs both frequencies and losses; {_EXAMPLE}")
     if ears in ({"left", "loss"}, {"right", "loss"}):
-        raise ValueError(f"only one of its ears is named; {_EXAMPLE}")
+        unknown = names[roles["loss"][0]]
+        raise ValueError(f"only one of its ears is named, and {unknown} is not; {_EXAMPLE}")
     for role, columns in roles.items():
-        labels = ", ".join(repr(names[i].text) for i in columns if names[i].text)
+        labels = ", ".join(str(names[i]) for i in columns if names[i].text)
         if len(columns) > 1:
             raise ValueError(
                 f"{len(columns)} columns or rows could be '{role}'{labels and f' ({labels})'}; "
@@ -157,6 +208,9 @@ def _roles(names: list[Cell], body: Table) -> dict[str, int]:
             )
         if re.search(r"spl(?![a-z])", labels):
             raise ValueError(f"{labels} is in dB SPL, and an audiogram is in dB HL")
+    bone = [names[roles[ear][0]] for ear in ears if re.search(_BONE, names[roles[ear][0]].text)]
+    if 0 < len(bone) < len(ears):
+        raise ValueError(f"{bone[0]} is by bone conduction, and the other ear is not")
     return {role: columns[0] for role, columns in roles.items()}
 
 
@@ -165,10 +219,9 @@ def _role(name: Cell) -> str:
 
 
 def _ear(cell: Cell) -> str:
-    ear = _role(cell)
-    if ear not in ("left", "right"):
+    if not _EARS.fullmatch(cell.text):
         raise ValueError(f"the ear must be left or right, not {cell}")
-    return ear
+    return "left" if cell.text.startswith("l") else "right"
 
 
 def _in_khz(label: Cell, cells: list[Cell]) -> bool:
@@ -186,8 +239,6 @@ def _frequency(cell: Cell, in_khz: bool) -> float:
 
 
 def _loss(cell: Cell) -> float:
-    if cell.text in _UNTESTED:
-        return math.nan
     number = _NUMBER.fullmatch(cell.text)
     if not number or not (number[2] or "db").startswith("db"):
         raise ValueError(
