@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 
 import h5py
 import numpy as np
@@ -137,6 +138,7 @@ def test_fields_of_a_pattern_join(spikes, tmp_path):
         TABLE.replace(",zoë,", ",zoe\u0308,").replace(",test", ",Test", 1),
         TABLE.replace(",", " , ").replace(".wav", ""),
         TABLE.replace("train/", "").replace("test/", "") + "other.wav,99,eve,train\n",
+        TABLE.replace("\nt", "\nD:\\old disk\\t"),
         TABLE.replace("/", "\\").replace("ë_", "e\u0308_"),
         "".join('"' + line.replace(",", '","') + '"\n' for line in TABLE.splitlines()),
     ],
@@ -169,6 +171,14 @@ def test_faults_of_a_table_are_named(spikes, tmp_path, content, message):
     (tmp_path / "labels.csv").write_bytes(content)
     with pytest.raises(ValueError, match=f"labels.csv.*{message}"):
         bs.write_shd(spikes, tmp_path / "a.h5", labels=tmp_path / "labels.csv")
+
+
+def test_a_class_may_be_spelt_like_a_missing_value(spikes, tmp_path):
+    (tmp_path / "labels.csv").write_text(TABLE.replace(",2,", ",null,"), "utf-8")
+    write = partial(bs.write_shd, spikes, tmp_path / "a.h5", labels=tmp_path / "labels.csv")
+    with pytest.raises(ValueError, match=r"line 5 has no label .* list it in the classes"):
+        write()
+    assert write(classes=["null", 7, 10]).classes == ["null", "7", "10"]
 
 
 def test_one_row_cannot_label_two_recordings(tmp_path):

@@ -48,7 +48,7 @@ def read_examples(
     entries = _finished(root)
     inputs = {entry["key"]: entry["input"] for entry in entries}
     if labels is not None:
-        tags = tags_from_table(labels, inputs)
+        tags = tags_from_table(labels, inputs, () if classes is None else set(map(str, classes)))
     elif pattern is not None:
         tags = tags_from_names(pattern, inputs)
     else:

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
-from basilar.corpus.inputs import AUDIO_SUFFIXES
+from basilar.datasets.names import match_names, plain_path, without_suffix
 from basilar.io.atomic import StrPath
-from basilar.io.table import Cell, Table, split_table
+from basilar.io.table import SPREADSHEET_ERROR, Cell, Table, split_table
 from basilar.io.text import faults_of, read_text
 
 
@@ -25,12 +25,14 @@ _COLUMNS = {
     "speaker": ("speaker", "speakerid", "talker"),
     "split": ("split", "partition"),
 }
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+# As R, pandas, databases and people write them. The syllable na and the word none are classes.
+_MISSING = {"NA", "N/A", "n/a", "n.a.", "<NA>", "nan", "NaN", "NAN", "-nan", "NULL", "null",
+            "None", "\\N", "-", "--", "?", "."}  # fmt: skip
 
 
 def tags_from_names(pattern: str, inputs: Mapping[str, str]) -> dict[str, Tags]:
     """Match a pattern such as "{label}_{speaker}_*" to the end of each key or input path."""
-    parts = re.split(r"(\{[^{}]*\}|\*)", _without_suffix(pattern))
+    parts = re.split(r"(\{[^{}]*\}|\*)", without_suffix(pattern))
     fields = [part[1:-1].casefold() for part in parts[1::2] if part != "*"]
     if "label" not in fields or not set(fields) <= set(Tags._fields):
         raise ValueError(
@@ -41,8 +43,8 @@ def tags_from_names(pattern: str, inputs: Mapping[str, str]) -> dict[str, Tags]:
     expression = re.compile(f"(?:.*/)?{''.join(parts)}")
     tags = {}
     for key, path in inputs.items():
-        match = expression.fullmatch(_without_suffix(key)) or expression.fullmatch(
-            _without_suffix(path)
+        match = expression.fullmatch(without_suffix(key)) or expression.fullmatch(
+            without_suffix(path)
         )
         if not match:
             raise ValueError(f"the name of {path} does not fit the pattern {pattern!r}")
@@ -53,11 +55,22 @@ def tags_from_names(pattern: str, inputs: Mapping[str, str]) -> dict[str, Tags]:
     return tags
 
 
-def tags_from_table(path: StrPath, inputs: Mapping[str, str]) -> dict[str, Tags]:
-    """Find each recording's row in a CSV file. Rows of other recordings are left aside."""
+def tags_from_table(
+    path: StrPath, inputs: Mapping[str, str], classes: Container[str] = ()
+) -> dict[str, Tags]:
+    """Find each recording's row in a CSV file. Rows of other recordings are left aside.
+
+    A label among `classes` is a class, even if it is spelt like a missing value.
+    """
     text = read_text(path)
     with faults_of(path):
-        return _match(*_read_rows(unicodedata.normalize("NFC", text)), inputs)
+        rows, roles = _read_rows(unicodedata.normalize("NFC", text))
+        names = match_names({name: row.line for name, row in rows.items()}, inputs)
+        tags = {key: _checked(rows[name], key, roles, classes) for key, name in names.items()}
+        for role in roles:
+            found = {getattr(each, role) for each in tags.values()}
+            _refuse_respellings(role, set(map(str.casefold, found)) if role == "split" else found)
+    return tags
 
 
 class _Row(NamedTuple):
@@ -75,8 +88,10 @@ def _read_rows(text: str) -> tuple[dict[str, _Row], list[str]]:
     width = max(i for i, cell in enumerate(table[start]) if cell.text) + 1
     rows: dict[str, _Row] = {}
     for cells in table[start + 1 :]:
+        if cells[0].text.startswith("#") and not SPREADSHEET_ERROR.fullmatch(cells[0].text):
+            continue
         texts = {role: cells[i].text if i < len(cells) else "" for role, i in columns.items()}
-        name = _plain_path(texts.pop("file"))
+        name = plain_path(texts.pop("file"))
         row = _Row(cells[0].line, Tags(**texts))
         if any(cell.text for cell in cells[width:]):
             row = row._replace(fault="has more cells than the header")
@@ -107,28 +122,22 @@ def _known_columns(cells: list[Cell]) -> dict[str, int]:
     return columns
 
 
-def _match(rows: dict[str, _Row], roles: list[str], inputs: Mapping[str, str]) -> dict[str, Tags]:
-    taken: dict[int, str] = {}
-    tags = {}
-    for key, path in inputs.items():
-        row = next((rows[name] for name in _spellings(key, path) if name in rows), None)
-        if row is None:
-            raise ValueError(f"no row names {key}")
-        if taken.setdefault(row.line, key) != key:
-            raise ValueError(
-                f"line {row.line} could mean {taken[row.line]} or {key}; give each a row, "
-                "with its folder"
-            )
-        if row.fault:
-            raise ValueError(f"line {row.line} {row.fault}")
-        for role in roles:
-            if not (text := getattr(row.tags, role)) or _SPREADSHEET_ERROR.fullmatch(text):
-                raise ValueError(f"line {row.line} has no {role} for {key}")
-        tags[key] = row.tags
+def _checked(row: _Row, key: str, roles: list[str], classes: Container[str]) -> Tags:
+    if row.fault:
+        raise ValueError(f"line {row.line} {row.fault}")
     for role in roles:
-        names = {getattr(each, role) for each in tags.values()}
-        _refuse_respellings(role, set(map(str.casefold, names)) if role == "split" else names)
-    return tags
+        text = getattr(row.tags, role)
+        if "\n" in text:
+            raise ValueError(f"a quotation mark on line {row.line} takes in the rows below it")
+        fault = f"line {row.line} has no {role} for {key}"
+        if not text:
+            raise ValueError(fault)
+        if SPREADSHEET_ERROR.fullmatch(text):
+            raise ValueError(f"{fault}: {text!r} is a spreadsheet's error value")
+        if text in _MISSING and not (role == "label" and text in classes):
+            remedy = "list it in the classes" if role == "label" else "rename it"
+            raise ValueError(f"{fault}: {text!r} marks a missing value; if it is meant, {remedy}")
+    return row.tags
 
 
 def _refuse_respellings(role: str, names: set[str]) -> None:
@@ -142,23 +151,3 @@ def _refuse_respellings(role: str, names: set[str]) -> None:
             continue
         if (first := spelling.setdefault(meaning, name)) != name:
             raise ValueError(f"{first} and {name} could be one {role} or two; rename one")
-
-
-def _spellings(key: str, path: str) -> Iterator[str]:
-    """The ways in which a table may name a recording, the most exact first."""
-    key, path = _plain_path(key), _plain_path(path)
-    parts = path.split("/")
-    endings = ["/".join(parts[i:]) for i in range(len(parts))]
-    for name in endings if key in endings else [key, *endings]:
-        stem = _without_suffix(name)
-        yield from (name, stem, f"{stem}.npz")
-
-
-def _plain_path(text: str) -> str:
-    # macOS keeps accents apart from their letters in file names, and editors join them.
-    return re.sub(r"^(\.\.?/)+", "", unicodedata.normalize("NFC", text).replace("\\", "/"))
-
-
-def _without_suffix(name: str) -> str:
-    stem, dot, suffix = name.rpartition(".")
-    return stem if dot + suffix.lower() in AUDIO_SUFFIXES else name
