@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import praatio.textgrid
 import pytest
 import soundfile
 
@@ -30,6 +31,13 @@ FORMS = {
     "timit.PHN": timit(PHONES),
     "long.TextGrid": textgrid(PHONES),
     "short.textgrid": SHORT_TEXTGRID,
+    "unended.TextGrid": SHORT_TEXTGRID.rstrip(),
+    "old.TextGrid": SHORT_TEXTGRID.replace('File"', 'File short"').replace("Object class = ", ""),
+    "tight.TextGrid": textgrid(PHONES).replace(" = ", "=").replace(" [", "["),
+    "commented.TextGrid": '"ooTextFile" "TextGrid" 0 1 <exists> 2 ! 2 tiers, "a" and b\n'
+    '"TextTier" "phones" 0 1 1 0.5 "a ""bell"" ! item [3]:\n7"\n'
+    '"IntervalTier" "phones" 0 1 3\n0 .25 " sil "\n.25 .375 "pʰ"\n.375 1 "a"',
+    "exponents.lab": "0e0 2.5e-1 sil\n2.5E-01 3.75e-01 pʰ\n#\n3.75e-01 1e+0 a",
 }
 
 
@@ -77,6 +85,12 @@ def test_an_alignment_must_fit_its_audio(tmp_path, name, seconds):
         ("a.TextGrid", "nonsense", "not a valid TextGrid"),
         ("a.TextGrid", textgrid(PHONES, tier="tones"), "tiers are: words, tones"),
         ("a.TextGrid", SHORT_TEXTGRID[:-12], "cut short"),
+        ("a.TextGrid", SHORT_TEXTGRID.replace("\n3\n", "\n2\n"), "line 19 lies beyond"),
+        ("a.TextGrid", SHORT_TEXTGRID.replace("0.25", "0,25"), "line 14 has '0,25'"),
+        ("a.TextGrid", SHORT_TEXTGRID.replace('"sil"\n', ""), "line 15 has 0.25 in place of"),
+        ("a.TextGrid", SHORT_TEXTGRID.replace('"\n0.25', '"\n0.1'), "line 18: .* backwards"),
+        ("a.TextGrid", SHORT_TEXTGRID.replace("3\n0\n", "3\n-0.2\n"), "line 15: .* before the"),
+        ("a.TextGrid", textgrid(PHONES).replace("words", "phones"), "lines 11 and 21 could both"),
     ],
 )
 def test_a_bad_alignment_is_named(tmp_path, name, text, cause):
@@ -172,8 +186,33 @@ def test_an_alignment_may_differ_from_its_recording_in_case(tmp_path):
 
 def test_a_textgrid_that_lost_a_line_does_not_lose_a_phone(tmp_path):
     (tmp_path / "a.TextGrid").write_text(textgrid(PHONES).replace("intervals [2]:", ""), "utf-8")
-    with pytest.raises(ValueError, match=r"at 0\.0 s runs into the next"):
-        read_alignment(tmp_path / "a.TextGrid", FS, 1)
+    assert read(tmp_path / "a.TextGrid") == PHONES
+
+
+@pytest.mark.parametrize("text", [textgrid(PHONES), SHORT_TEXTGRID], ids=["long", "short"])
+@pytest.mark.parametrize("spelling", ["{:e}", "{:E}", "{:+.17f}", "{:.4e}", "{:#.3g}"])
+def test_a_textgrid_may_spell_its_numbers_in_any_way(tmp_path, text, spelling):
+    text = re.sub(r"(?m)[\d.]+(?= ?$)", lambda number: spelling.format(float(number[0])), text)
+    (tmp_path / "a.TextGrid").write_text(text, "utf-8")
+    assert read(tmp_path / "a.TextGrid") == PHONES
+
+
+@pytest.mark.parametrize("form", ["short_textgrid", "long_textgrid"])
+@pytest.mark.parametrize("with_empty_intervals", [True, False])
+def test_textgrids_that_praatio_writes(tmp_path, form, with_empty_intervals):
+    phones = [('"a', 0.0000625, 0.2), ("!\\", 0.2, 0.3), ("1", 0.4, 0.5)]
+    grid = praatio.textgrid.Textgrid()
+    grid.addTier(praatio.textgrid.PointTier("tones", [(0.5, "H*")], 0, 1))
+    grid.addTier(praatio.textgrid.IntervalTier("phones", [(a, b, p) for p, a, b in phones], 0, 1))
+    grid.save(str(tmp_path / "a.TextGrid"), form, with_empty_intervals)
+    assert read(tmp_path / "a.TextGrid") == phones
+
+
+def test_times_with_exponents_are_no_transcript(tmp_path):
+    write_language(tmp_path, ["a"], textgrid)
+    soundfile.write(tmp_path / "b.wav", np.zeros(FS), FS)
+    (tmp_path / "b.lab").write_text(FORMS["exponents.lab"], "utf-8")
+    assert names(Corpus(tmp_path).read()) == ["a", "b"]
 
 
 def test_a_master_label_file_gives_what_single_files_give(tmp_path):

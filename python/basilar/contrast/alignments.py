@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from basilar.extras import require
+from basilar.contrast.textgrid import Tier, read_interval_tiers
 from basilar.io.atomic import StrPath
 from basilar.io.text import read_text
 
@@ -19,7 +19,7 @@ _MOST_OVER, _MOST_SHORT = 0.1, 0.25  # seconds between the ends of an alignment 
 _MOST_OVERLAP = 1e-3  # seconds; times are rounded
 _PHONE_TIER = re.compile(r"(?:(.+) - )?phone(?:me)?s?", re.IGNORECASE)
 _IN_CONTEXT = re.compile(r"(?:[^-+]+-)?([^-+]+)(?:\+.+)?")  # a-p+i, and HTS's longer forms
-_TIMES = re.compile(r"[\d.]+\s+[\d.]+\s")
+_TIMES = re.compile(r"(?:[-+]?[\d.][\d.,]*(?:[eE][-+]?\d+)?(?:\s+|$)){2}")
 _LATER_STATE = re.compile(r".+\[[3-9]\]")
 
 
@@ -82,28 +82,36 @@ def canonical(label: str) -> str:
 
 
 def _read_textgrid(path: Path) -> list[Phone]:
-    textgrid = require("praatio.textgrid", "contrast")
-    errors = require("praatio.utilities.errors", "contrast")
-    try:
-        grid = textgrid.openTextgrid(str(path), True, "silence", "rename")
-    except UnicodeError:
-        raise ValueError(f"cannot read {path}: save it as text, in UTF-8 or UTF-16") from None
-    except (errors.PraatioException, ValueError, LookupError, AttributeError, TypeError) as error:
-        raise ValueError(f"cannot read {path}: it is not a valid TextGrid ({error})") from None
-    tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
-    named = [(tier, _PHONE_TIER.fullmatch(tier.name.strip())) for tier in tiers]
-    chosen = [(tier, match[1] or "") for tier, match in named if match]
+    phones = []
+    for speaker, tier in _phone_tiers(path).items():
+        previous_end = -math.inf
+        for start, end, label, line in tier.intervals:
+            if end < start or start < previous_end - _MOST_OVERLAP:
+                raise ValueError(f"{path}, line {line}: the times of {label!r:.80} run backwards")
+            if label and start < -_MOST_OVERLAP:
+                raise ValueError(f"{path}, line {line}: {label!r:.80} starts before the audio")
+            phones.append(Phone(label, start, end, speaker))
+            previous_end = end
+        if phones:  # some aligners leave out the empty intervals, the last one too
+            phones.append(Phone("", tier.end, tier.end))
+    return phones
+
+
+def _phone_tiers(path: Path) -> dict[str, Tier]:
+    """By speaker."""
+    tiers = read_interval_tiers(path)
+    chosen: dict[str, Tier] = {}
+    for tier in tiers:
+        match = _PHONE_TIER.fullmatch(tier.name)
+        if match and (first := chosen.setdefault(match[1] or "", tier)) is not tier:
+            raise ValueError(
+                f"{path}: the tiers on lines {first.line} and {tier.line} could both hold the "
+                "phones; rename one"
+            )
     if not chosen and len(tiers) != 1:
         names = ", ".join(tier.name for tier in tiers) or "none"
         raise ValueError(f"{path} has no tier named phones; its interval tiers are: {names}")
-    phones = []
-    for tier, speaker in chosen or [(tiers[0], "")]:
-        if tier.entries and tier.entries[-1].end < tier.maxTimestamp - _MOST_OVERLAP:
-            raise ValueError(f"{path} is cut short: its tier {tier.name} stops before its xmax")
-        if merged := [entry for entry in tier.entries if "\n" in entry.label]:
-            raise ValueError(f"{path}: the interval at {merged[0].start} s runs into the next")
-        phones += [Phone(label, start, end, speaker) for start, end, label in tier.entries]
-    return phones
+    return chosen or {"": tiers[0]}
 
 
 class _Row(NamedTuple):
@@ -121,7 +129,8 @@ def _numbered_lines(path: Path) -> list[tuple[int, str]]:
 def _parse_labels(
     path: Path, lines: list[tuple[int, str]], unit: float, seconds: float
 ) -> list[Phone]:
-    header = next((i for i, (_, line) in enumerate(lines, 1) if line == "#"), 0)
+    above_times = takewhile(lambda line: not _TIMES.match(line), (line for _, line in lines))
+    header = next((i for i, line in enumerate(above_times, 1) if line == "#"), 0)
     rows = [_parse_row(path, *line) for line in lines[header:] if not line[1].startswith("#")]
     if not rows:
         return []

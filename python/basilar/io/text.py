@@ -11,14 +11,14 @@ from basilar.io.atomic import StrPath
 _MOST_BYTES = 10**9
 
 
-def read_text(path: StrPath, most_bytes: int = _MOST_BYTES) -> str:
-    """UTF-8, with or without a byte-order mark, and any line ends."""
+def read_text(path: StrPath, most_bytes: int = _MOST_BYTES, encoding: str = "utf-8-sig") -> str:
+    """By default UTF-8, with or without a byte-order mark, and any line ends."""
     if Path(path).stat().st_size > most_bytes:
         raise ValueError(f"cannot read {path}: over {most_bytes:,} bytes is too long for its kind")
     try:
-        if "\0" not in (text := Path(path).read_text(encoding="utf-8-sig")):
+        if "\0" not in (text := Path(path).read_text(encoding)):
             return text
-    except UnicodeDecodeError:
+    except UnicodeError:
         pass
     raise ValueError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8")
 
