@@ -181,6 +181,16 @@ def test_the_heidelberg_layout_is_split_by_its_lists(tmp_path):
         assert train.key.endswith(names[0]) and test.key.endswith(names[2])
 
 
+def test_a_list_may_join_accents_but_not_be_empty(tmp_path):
+    write_words(tmp_path, ["a.wav", "b.wav", "e\u0301.wav"])
+    (tmp_path / "train_filenames.txt").write_text("a.wav\n\xe9.wav", "utf-8")
+    (tmp_path / "test_filenames.txt").write_text("b.wav")
+    assert list(map(len, find_split([tmp_path]))) == [2, 1]
+    (tmp_path / "test_filenames.txt").write_text("\n")
+    with pytest.raises(ValueError, match=r"test_filenames\.txt names no recordings"):
+        find_split([tmp_path])
+
+
 def test_reproduce_draws_five_figures(cli, tmp_path):
     names = [f"{part}/{index}.wav" for part in ("train", "test", "more") for index in range(3)]
     folder = write_words(tmp_path / "words", names)

@@ -1,5 +1,7 @@
 """Which recordings of a folder are for learning, and which for testing."""
 
+import unicodedata
+from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from basilar.corpus.inputs import Recording, find_recordings
@@ -31,7 +33,10 @@ def find_split(inputs: list[Path]) -> tuple[list[Recording], list[Recording]]:
 
 
 def _listed(recordings: list[Recording], listing: Path) -> list[Recording]:
-    lines = (line.strip().strip('"') for line in read_text(listing).splitlines())
-    names = {PureWindowsPath(line).stem for line in lines}  # takes either slash
+    nfc = partial(unicodedata.normalize, "NFC")  # macOS parts accents from their letters
+    lines = (line.strip().strip('"') for line in nfc(read_text(listing)).splitlines())
+    names = {PureWindowsPath(line).stem for line in lines if line}  # takes either slash
+    if not names:
+        raise ValueError(f"{listing} names no recordings")
     wanted = {name for name in names if name.startswith("lang-english")} or names
-    return [each for each in recordings if PurePosixPath(each.key).stem in wanted]
+    return [each for each in recordings if PurePosixPath(nfc(each.key)).stem in wanted]
