@@ -122,6 +122,7 @@ def test_a_full_card_is_a_memory_error(emulator, monkeypatch):
         bs.encode(bursts(500), 96, **QUICK)
 
 
+@pytest.mark.timeout(method="thread")  # the usual method needs SIGALRM for itself
 def test_a_signal_stops_a_long_call(cuda):
     def interrupt(*_):
         raise KeyboardInterrupt

@@ -24,6 +24,7 @@ from live_support import encode_live
 FS = 16000
 PCM = np.rint(word(FS) * 32768).astype("<i2")
 FROM_PIPE = "live", "-", "--fs", str(FS), "-o", "code.npz"
+STOPPING = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
 def assert_printed(text, code):
@@ -57,10 +58,11 @@ def start(monkeypatch, tmp_path):
     def started(*arguments, **streams):
         streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | streams
         command = [sys.executable, "-m", "basilar", *arguments]
-        # A test run in the background inherits an ignored Ctrl-C.
-        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        # A child inherits what is ignored: Ctrl-C in a background job, SIGHUP under nohup.
+        before = {number: signal.signal(number, signal.default_int_handler) for number in STOPPING}
         processes.append(subprocess.Popen(command, bufsize=0, **streams))
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
         return processes[-1]
 
     yield started
@@ -132,7 +134,7 @@ def test_bad_samples_end_the_run_and_keep_what_came_before(cli, stdin):
     assert_printed(out, assert_saved(sound[:18000]))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", STOPPING)
 def test_spikes_come_at_once_and_a_signal_loses_none(number, start):
     process = start(*FROM_PIPE)
     process.stdin.write(PCM[:2000].tobytes())
