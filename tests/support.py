@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import basilar as bs
+from basilar import _core
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("BASILAR_SHARED", ROOT.parent / "shared"))
@@ -18,10 +20,12 @@ BLOCK_SIZES = [1, 320, "random"]
 
 
 def shared(relative):
-    """A path under the shared data; skips the test where those are absent."""
+    """A path under the shared data. Without any, the test skips; without this part, it fails."""
     path = SHARED / relative
-    if not path.exists():
+    if not SHARED.exists():
         pytest.skip(f"needs ../shared/{relative}, which is not part of the repository")
+    if not path.exists():
+        pytest.fail(f"{SHARED} is there, but lacks {relative}")
     return path
 
 
@@ -71,6 +75,28 @@ def assert_streams_exactly(pipeline, x, fs, sizes=BLOCK_SIZES, **options):
     """Blocks of each size give what one call gives."""
     whole = pipeline(x, fs, **options)
     for size in sizes:
-        stream = pipeline.stream(fs, **options)
-        pieces = [stream.process(block) for block in cut(x, size)]
-        assert_same(bs.Result.concatenate([*pieces, stream.flush()]), whole)
+        assert_same(streamed(pipeline, x, fs, size, **options), whole)
+
+
+def streamed(pipeline, x, fs, size, **options):
+    stream = pipeline.stream(fs, **options)
+    pieces = [stream.process(block) for block in cut(x, size)]
+    return bs.Result.concatenate([*pieces, stream.flush()])
+
+
+def take_max_threads_used():
+    """The most that ran at once in this process since it was last asked."""
+    return _core._take_max_threads_used()
+
+
+@contextmanager
+def on_threads(count):
+    """Makes any work worth a thread, and checks that `count` ran: a number, or a range."""
+    usual = _core._exchange_seconds_worth_a_thread(1e-15)
+    take_max_threads_used()
+    try:
+        yield
+    finally:
+        _core._exchange_seconds_worth_a_thread(usual)
+    used = take_max_threads_used()
+    assert used in (count if isinstance(count, range) else [count]), f"{used} ran, not {count}"

@@ -3,7 +3,7 @@ import pytest
 
 import basilar as bs
 from basilar.reference import carfac as reference
-from support import assert_same, assert_streams_exactly, golden, noise, worst_rms_error
+from support import assert_same, assert_streams_exactly, golden, noise, on_threads, worst_rms_error
 
 CASES = [
     "click_small_22k", "click_linear_open_22k", "tone_steps_22k", "noise_all_channels_16k",
@@ -151,7 +151,9 @@ def test_a_batch_equals_single_calls(fs, parameters, options, simd):
     options = {"frames": bs.Frames(0.004, 0.001, log=True), "threads": 1} | options
     lengths = [5000, *range(1500, 1200, -10), 700, 3, 0]
     clips = [noise(length, length, rms=0.001 * 10 ** (length % 3)) for length in lengths]
-    for result, clip in zip(model(clips, fs, **options), clips, strict=True):
+    with on_threads(options["threads"]):
+        batch = model(clips, fs, **options)
+    for result, clip in zip(batch, clips, strict=True):
         assert_same(result, model(clip, fs, **options))
 
 

@@ -6,7 +6,7 @@ import soundfile
 
 import basilar as bs
 from basilar import _core
-from support import ROOT, assert_same, noise
+from support import ROOT, assert_same, noise, on_threads
 
 SPEECH = ROOT / "examples/speech.flac"
 
@@ -52,9 +52,9 @@ def test_a_long_file_streams_to_the_same_result(
     pipeline = bs.Pipeline.parse(models, threads=threads, **options)
     channel = 1 if pipeline.ears == 1 else None
     expected = pipeline(bs.load(tmp_path / "a.wav", channel or "all").at_level(70))
-    bs.extract_file(tmp_path / "a.wav", pipeline, level=70, channel=channel).save(
-        tmp_path / "a.npz"
-    )
+    with on_threads(range(min(2, threads), threads + 1)):  # one reads ahead
+        result = bs.extract_file(tmp_path / "a.wav", pipeline, level=70, channel=channel)
+        result.save(tmp_path / "a.npz")
     assert_same(bs.Result.load(tmp_path / "a.npz"), expected)
 
 
@@ -62,7 +62,8 @@ def test_a_long_file_streams_to_the_same_result(
 def test_a_long_file_is_encoded_alike_and_a_late_fault_is_named(threads, all_files_are_long, cli):
     x = noise(70_001)
     soundfile.write("a.wav", x, 16000, "FLOAT")
-    code = bs.encode_file("a.wav", threads=threads)
+    with on_threads(threads):
+        code = bs.encode_file("a.wav", threads=threads)
     np.testing.assert_array_equal(code.amplitude, bs.encode(x, 16000).amplitude)
     x[65_000] = np.nan
     soundfile.write("a.wav", x, 16000, "FLOAT")

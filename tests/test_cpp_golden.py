@@ -24,6 +24,10 @@ def outputs(driver, spelling, data, keep, scale=1):
     return driver.pipeline(spelling, x, data["fs"], keep, **channels)
 
 
+def snr_db(decoded, sound):
+    return -20 * np.log10(worst_rms_error(decoded, sound))
+
+
 def worst_peak_error(actual, expected):
     return max(map(peak_error, actual, expected))
 
@@ -105,8 +109,9 @@ def test_the_goal_seeking_solvers_reach_their_goal(driver):
     case = golden("lca", "small_16k")
     for solver in ("LCA", "MatchingPursuit"):
         decoded = driver.solve(case["input"], solver=solver, fs=case["fs"])[-1]
-        snr_db = -20 * np.log10(worst_rms_error(decoded, case["input"]))
-        assert snr_db == pytest.approx(15, abs=1)
+        here = bs.encode(case["input"], case["fs"], solver=getattr(bs, solver)())
+        assert snr_db(decoded, case["input"]) == pytest.approx(15, abs=1)
+        assert snr_db(decoded, case["input"]) == pytest.approx(here.snr_db, abs=0.2)
 
 
 def test_the_real_time_encoder_is_as_good_as_here(driver):
@@ -114,9 +119,12 @@ def test_the_real_time_encoder_is_as_good_as_here(driver):
     x, fs = case["input"], case["fs"]
     arrays = driver.arrays("c_encoder", x, ["i4", "i8", "f4"] * 2, fs=fs)
     live = bs.Encoder(fs)
-    assert len(arrays[0]) == pytest.approx(len(live.process(x)), rel=0.05)
+    pieces = [live.process(x), live.flush()]
+    assert len(arrays[0]) == pytest.approx(len(pieces[0]), rel=0.05)
     atoms, decoded = live.dictionary.atoms, np.zeros(2 * len(x))
     for spikes in (arrays[:3], arrays[3:]):
         for channel, sample, amplitude in zip(*spikes, strict=True):
             decoded[np.arange(atoms.shape[1]) + sample] += amplitude * atoms[channel]
-    assert worst_rms_error(decoded[: len(x)], x) < 10 ** (-10 / 20)
+    here = snr_db(bs.Spikegram.concatenate(pieces).decode().samples, x)
+    assert here > 10
+    assert snr_db(decoded[: len(x)], x) == pytest.approx(here, abs=0.2)

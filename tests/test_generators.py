@@ -4,7 +4,7 @@ import pytest
 import basilar as bs
 from basilar.reference import generators as reference
 from spike_support import assert_matches_statistics, replayed
-from support import assert_same, assert_streams_exactly, golden, noise
+from support import assert_same, assert_streams_exactly, golden, noise, on_threads, streamed
 
 CASES = ["constant_small", "tone_bursts", "edges"]
 FS = 16000
@@ -112,9 +112,14 @@ def test_threads_change_nothing(generator, threads):
     )
     x = noise(8000)
     alone = chain(x, FS, threads=1)
-    assert_same(chain(x, FS, threads=threads), alone)
-    assert_streams_exactly(chain, x, FS, [3000, "random"], threads=threads)
-    assert_same(chain([x[:100], x, x[:0]], FS, threads=threads, clip=0)[1], chain(x, FS, clip=1))
+    with on_threads(threads):
+        assert_same(chain(x, FS, threads=threads), alone)
+    for size in (3000, "random"):
+        with on_threads(threads):
+            assert_same(streamed(chain, x, FS, size, threads=threads), alone)
+    second = chain(x, FS, threads=1, clip=1)
+    with on_threads(threads):
+        assert_same(chain([x[:100], x, x[:0]], FS, threads=threads, clip=0)[1], second)
 
 
 def test_spikes_are_sorted(generator):

@@ -9,7 +9,7 @@ import pytest
 
 import basilar as bs
 from lca_support import SOLVERS, assert_same_code, name_of, snr_db, utterance, word
-from support import cut, noise
+from support import cut, noise, on_threads
 
 every_solver = pytest.mark.parametrize("solver", SOLVERS, ids=name_of)
 
@@ -92,20 +92,22 @@ def test_silence_has_no_spikes(solver):
 def test_threads_and_neighbours_change_no_bit(solver, simd):
     clips = [np.tile(utterance(8000), 8), word(8000)[:777], np.zeros(0), 100 * word(8000)]
     alone = [bs.encode(clip, 8000, solver=solver, threads=1) for clip in clips]
-    assert_same_code(bs.encode(clips[0], 8000, solver=solver, threads=3), alone[0])
-    for together, expected in zip(
-        bs.encode(clips, 8000, solver=solver, threads=3), alone, strict=True
-    ):
+    with on_threads(3):
+        assert_same_code(bs.encode(clips[0], 8000, solver=solver, threads=3), alone[0])
+    with on_threads(3):
+        batch = bs.encode(clips, 8000, solver=solver, threads=3)
+    for together, expected in zip(batch, alone, strict=True):
         assert_same_code(together, expected)
 
 
 @every_solver
-@pytest.mark.parametrize("seconds", [0.4, 1, 2.7])
+@pytest.mark.parametrize("seconds", [0.5, 1, 2.7])  # under 0.5 s, one thread does all
 def test_many_threads_on_a_short_sound_change_no_bit(solver, seconds):
     sound = np.resize(word(8000), int(8000 * seconds))
     alone = bs.encode(sound, 8000, solver=solver, threads=1)
     for threads in 2, 3, 16:
-        assert_same_code(bs.encode(sound, 8000, solver=solver, threads=threads), alone)
+        with on_threads(range(2, threads + 1)):
+            assert_same_code(bs.encode(sound, 8000, solver=solver, threads=threads), alone)
 
 
 def test_a_batch_gives_a_list():

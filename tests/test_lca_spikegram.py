@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 import basilar as bs
 from lca_support import assert_same_code, word
+from support import on_threads
 
 DICTIONARY = bs.Dictionary.gammatone(1000, 3, 20, 5)
 
@@ -28,7 +29,8 @@ def test_blocks_and_threads_decode_to_the_same_bits():
     sample = np.arange(-15, 2_200_000, 5)
     channel, amplitude = rng.integers(0, 3, len(sample)), rng.standard_normal(len(sample))
     code = bs.Spikegram(DICTIONARY, channel, sample, amplitude, 2_200_000)
-    blocks = list(code.decode_blocks(threads=3))
+    with on_threads(3):
+        blocks = list(code.decode_blocks(threads=3))
     assert len(blocks) > 1
     np.testing.assert_array_equal(np.concatenate(blocks), code.decode(threads=1))
 

@@ -8,6 +8,7 @@ import basilar as bs
 import basilar.torch as bt
 from basilar.reference import learning as reference
 from lca_support import SOLVERS, assert_close_coefficients, golden_setting, name_of, word
+from support import on_threads
 
 FS = 16000
 SMALL = bs.Dictionary.compressive(FS, 7, length=96, stride=4)
@@ -143,7 +144,8 @@ def test_threads_change_no_bit():
     for threads in 1, 2:
         torch.set_num_threads(threads)
         atoms = torch.tensor(bs.Dictionary.gammatone(48000).atoms, requires_grad=True)
-        bt.lca(x, atoms, 10, bs.PaperLCA(), fs=48000).loss.backward()
+        with on_threads(threads):
+            bt.lca(x, atoms, 10, bs.PaperLCA(), fs=48000).loss.backward()
         gradients.append(atoms.grad)
     torch.set_num_threads(before)
     assert torch.equal(*gradients)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import basilar as bs
-from support import assert_same, assert_streams_exactly, cut, noise
+from support import assert_same, assert_streams_exactly, cut, noise, on_threads, streamed
 
 BANK = bs.GammatoneSlaney(num_channels=70)
 
@@ -49,8 +49,10 @@ def test_threads_change_no_bit(channels, simd):
     bank, x = bs.GammatoneCooke(num_channels=channels), noise(200_000)
     alone = bank(x, 16000, frames=bs.Frames(), threads=1)
     for threads in (2, 3, 7):
-        assert_same(bank(x, 16000, frames=bs.Frames(), threads=threads), alone)
-    assert_streams_exactly(bank, x, 16000, sizes=[90_000], frames=bs.Frames(), threads=3)
+        with on_threads(range(2, threads + 1) if channels > 16 else 1):  # 16 are never divided
+            assert_same(bank(x, 16000, frames=bs.Frames(), threads=threads), alone)
+    with on_threads(range(2, 4) if channels > 16 else 1):
+        assert_same(streamed(bank, x, 16000, 90_000, frames=bs.Frames(), threads=3), alone)
 
 
 @pytest.mark.parametrize(
@@ -244,4 +246,5 @@ def test_threads_resample_clips_as_one_does():
     bank, clips = bs.Pipeline([bs.GammatoneSlaney(cf=[500])], fs=8000), noise((3, 200_000))
     expected = [bank(clip, 44100)["bm"] for clip in clips]
     for given in (clips, list(clips)):
-        np.testing.assert_array_equal(bank(given, 44100, threads=2)["bm"], expected)
+        with on_threads(2):
+            np.testing.assert_array_equal(bank(given, 44100, threads=2)["bm"], expected)

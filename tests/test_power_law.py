@@ -16,7 +16,7 @@ from power_law_support import (
     rate_of,
     trains_of,
 )
-from support import assert_same, assert_streams_exactly, golden, noise
+from support import assert_same, assert_streams_exactly, golden, noise, on_threads
 
 REFERENCES = {bs.Bruce2018: bruce2018, bs.Zilany2014Synapse: zilany2014_synapse}
 MAPPED = ["map_softplus", "map_exponential", "map_boltzmann"]
@@ -166,7 +166,8 @@ def test_threads_channels_and_kept_outputs_change_nothing(simd, synapse, has_noi
     model = synapse(fibers=bs.Fibers(3, 4, 16), noise=has_noise)
     options = {"cf": cf, "seed": 1, "trials": 3}
     whole = model(ihc, FS, threads=1, **options)
-    assert_same(model(ihc, FS, threads=5, **options), whole)
+    with on_threads(5):
+        assert_same(model(ihc, FS, threads=5, **options), whole)
     picked = [2, 3, 17]
     some = model(ihc, FS, channels=picked, keep=model.outputs, **options)["spikes"]
     renamed = {(picked[key[0]], *key[1:]): train for key, train in trains_of(some).items()}

@@ -12,7 +12,7 @@ from basilar import _core
 from basilar.pipeline.config import as_toml
 from basilar.pipeline.model import MODELS
 from basilar.pipeline.request import make_request
-from support import assert_same, assert_streams_exactly, noise
+from support import assert_same, assert_streams_exactly, noise, on_threads
 
 pytestmark = pytest.mark.filterwarnings("ignore::basilar.HearingLossWarning")
 
@@ -90,7 +90,8 @@ def test_every_way_to_make_a_result_gives_the_same(seed, tmp_path):
     result = pipeline(x, fs, **options)
     assert_well_formed(result)
     assert_streams_exactly(pipeline, x, fs, [[7, 100, "random"][seed % 3]], **options)
-    assert_same(pipeline([x, x[..., :20] / 2], fs, threads=3, **options)[0], result)
+    with on_threads(range(2, 4) if x.size else 1):
+        assert_same(pipeline([x, x[..., :20] / 2], fs, threads=3, **options)[0], result)
 
     batch, alone = (pipeline(clips, fs, **options) for clips in (np.stack([x, x / 2]), x[None]))
     whole = pipeline(x, fs, **options | {"channels": None})
@@ -108,6 +109,21 @@ def test_every_way_to_make_a_result_gives_the_same(seed, tmp_path):
     (tmp_path / "chain.toml").write_text(as_toml(result.config))
     again = bs.Pipeline.load(tmp_path / ["result.npz", "chain.toml"][seed % 2])
     assert_same(pickle.loads(pickle.dumps(again))(x, fs), result)
+
+
+@pytest.mark.parametrize("seed", range(35))
+def test_threads_that_divide_one_clip_give_the_same(seed):
+    """A coupled cochlea is divided only before costlier stages, hence the many trials."""
+    draw = random.Random(seed)
+    pipeline = bs.Pipeline.parse(
+        f"{COCHLEAS[seed % 7]},{SYNAPSES[seed % 5]},{LAST_STAGES[seed % 3]}"
+    )
+    fs = draw.choice(RATES)
+    x = sound_for(pipeline, round(0.01 * fs), draw.choice([0.05, PASCALS_AT_130_DB]))
+    options = {"keep": all_outputs(pipeline, fs), "trials": 40, "seed": seed}
+    alone = pipeline(x, fs, threads=1, **options)
+    with on_threads(range(2, 4)):
+        assert_same(pipeline(x, fs, threads=3, **options), alone)
 
 
 @pytest.mark.parametrize("synapse", SYNAPSES)

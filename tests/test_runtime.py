@@ -11,7 +11,7 @@ import pytest
 
 import basilar as bs
 from basilar import _core
-from support import assert_same, noise
+from support import assert_same, noise, take_max_threads_used
 
 BANK = bs.Pipeline([bs.GammatoneSlaney()], frames=bs.Frames(), threads=2)
 
@@ -68,13 +68,22 @@ def test_one_pipeline_serves_several_threads():
         assert_same(result, expected)
 
 
+def test_small_work_gets_one_thread_and_large_work_those_asked_for():
+    for samples, threads in (100, 1), (200_000, 2):
+        take_max_threads_used()
+        BANK(noise(samples), 16000)
+        assert take_max_threads_used() == threads
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_child_process_can_use_threads(method):
     x = noise(200_000)
     expected = BANK(x, 16000)
     with multiprocessing.get_context(method).Pool(1) as pool:
+        pool.apply(take_max_threads_used)  # a fork inherits the count
         assert_same(pool.apply_async(BANK, (x, 16000)).get(120), expected)
+        assert pool.apply(take_max_threads_used) == 2
 
 
 @pytest.mark.parametrize("threads", [1, 2])

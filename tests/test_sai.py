@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 import basilar as bs
 from basilar.plot import auditory_image
 from basilar.reference.sai import sai as reference
-from support import assert_same, assert_streams_exactly, golden, noise
+from support import assert_same, assert_streams_exactly, golden, noise, on_threads
 
 CASES = ["pulse_train_16k", "speech_22k"]
 SMALL = {"lags": 50, "future_lags": 10, "window": 64, "triggers": 2, "hop": 40}
@@ -108,13 +108,23 @@ def test_follows_any_signal_as_if_alone(chain, source, output):
     assert out["sai"].unit == out[output].unit
 
 
-def test_blocks_channels_and_threads_change_nothing(simd):
+def test_blocks_and_channels_change_nothing(simd):
     ear, x = bs.Pipeline([bs.Carfac(ears=2), bs.Sai(**SMALL)]), noise((2, 1500))
     assert_streams_exactly(ear, x, 8000)
     whole = ear(x, 8000, threads=1)["sai"]
     assert whole.shape == (2, 50, 53, 37)
-    some = ear(x, 8000, channels=[3, 4, 40], threads=2)["sai"]
+    some = ear(x, 8000, channels=[3, 4, 40])["sai"]
     np.testing.assert_array_equal(some, whole[..., [3, 4, 40], :])
+
+
+@pytest.mark.parametrize("cochlea", [bs.Carfac(ears=2), bs.GammatoneSlaney()])
+def test_threads_change_nothing(cochlea, simd):
+    """Each thread repeats a CARFAC, so it is divided only before an image that costs more."""
+    ear = bs.Pipeline([cochlea, bs.Sai(lags=400, window=400, hop=40)])
+    x = noise((2, 1500) if ear.ears == 2 else 1500)
+    alone = ear(x, 8000, threads=1)
+    with on_threads(2):
+        assert_same(ear(x, 8000, threads=2), alone)
 
 
 def test_is_saved_and_drawn_with_its_lags(tmp_path):

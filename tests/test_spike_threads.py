@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import basilar as bs
-from support import assert_same, assert_streams_exactly, noise
+from support import assert_same, noise, on_threads, streamed
 
 FS = 100_000
 NERVES = [
@@ -30,31 +30,42 @@ def test_threads_change_no_spike(nerve, channels, trials):
     chain, x = behind(cochlea, nerve, trials=trials), noise(6000)
     alone = chain(x, FS, threads=1)
     for threads in (2, 3, 7):
-        assert_same(chain(x, FS, threads=threads), alone)
+        # Two fibres a channel make too few trains for seven threads.
+        with on_threads(range(min(threads, 3), threads + 1)):
+            assert_same(chain(x, FS, threads=threads), alone)
 
 
 @pytest.mark.parametrize("nerve", NERVES)
 def test_threads_divide_two_ears(nerve):
     chain, x = behind(bs.Carfac(ears=2), nerve, trials=23, channels=[40]), noise((2, 6000))
-    assert_same(chain(x, FS, threads=3), chain(x, FS, threads=1))
+    alone = chain(x, FS, threads=1)
+    with on_threads(range(2, 4)):
+        assert_same(chain(x, FS, threads=3), alone)
 
 
 @pytest.mark.parametrize("nerve", NERVES)
 def test_a_stream_on_threads_equals_one_call(nerve):
     chain = behind(bs.GammatoneSlaney(num_channels=3), nerve, trials=5)
-    assert_streams_exactly(chain, noise(9000), FS, [5000, "random"], threads=2)
+    whole = chain(noise(9000), FS, threads=1)
+    for size in (5000, "random"):
+        with on_threads(2):
+            assert_same(streamed(chain, noise(9000), FS, size, threads=2), whole)
 
 
 def test_spikes_of_two_stages_are_kept_together():
     nerve = "sumner2002:release=quantal:fibers=150,jackson:fibers=90"
     keep = ("releases", "sumner2002.spikes", "jackson.spikes")
-    chain, x = behind(bs.GammatoneSlaney(cf=1000), nerve, keep=keep), noise(30_000)
-    assert_same(chain(x, FS, threads=3), chain(x, FS, threads=1))
+    chain, x = behind(bs.GammatoneSlaney(cf=[500, 1000, 2000]), nerve, keep=keep), noise(30_000)
+    alone = chain(x, FS, threads=1)
+    with on_threads(3):
+        assert_same(chain(x, FS, threads=3), alone)
 
 
 def test_every_train_is_labeled():
     fibers, trials = 1237, 211
     model = bs.Jackson(fibers=fibers, dead_time=1, c0=0, c1=0)
-    events = model(np.outer([1, 1, 1], [0, 9e11]), FS, trials=trials, threads=2)["spikes"].events
+    rate = np.outer([1, 1, 1], [0, 9e11])
+    with on_threads(2):
+        events = model(rate, FS, trials=trials, threads=2)["spikes"].events
     labels = np.indices((3, fibers, trials)).reshape(3, -1)
     np.testing.assert_array_equal([events[name] for name in ("channel", "fiber", "trial")], labels)

@@ -4,7 +4,7 @@ import pytest
 import basilar as bs
 from basilar.reference import sumner2002 as reference
 from spike_support import assert_matches_statistics
-from support import assert_same, assert_streams_exactly, golden, noise
+from support import assert_same, assert_streams_exactly, golden, noise, on_threads
 
 EVENTS = ("releases", "spikes")
 
@@ -97,7 +97,8 @@ def test_threads_channels_and_other_outputs_change_no_train():
     x = noise(20000, rms=0.002)
     chain = bs.Pipeline([bs.GammatoneSlaney(num_channels=40), quantal(fibers=20)])
     whole = chain(x, 48000, keep=EVENTS, seed=1, threads=1)
-    assert_same(chain(x, 48000, keep=EVENTS, seed=1, threads=3), whole)
+    with on_threads(3):
+        assert_same(chain(x, 48000, keep=EVENTS, seed=1, threads=3), whole)
     picked = [3, 21, 39]
     some, trains = (
         by_train(chain(x, 48000, seed=1, channels=picked)["spikes"]),

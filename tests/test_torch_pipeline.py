@@ -8,7 +8,7 @@ import basilar as bs
 from basilar.reference import gammatone as reference
 from basilar.torch import PipelineModule
 from dataset_support import FS, nerve
-from support import noise, worst_rms_error
+from support import noise, on_threads, worst_rms_error
 
 CF = bs.erb_space(50, 7800, 19)
 MODELS = {
@@ -99,10 +99,11 @@ def test_silence_and_short_clips_have_finite_gradients(frames, samples):
 
 def test_threads_and_neighbours_leave_a_gradient_unchanged():
     x = torch.from_numpy(noise((4, 40_000))).requires_grad_()
-    gradients = [
-        torch.autograd.grad(PipelineModule(MODELS["cooke"], FS, **options)(clips).sum(), x)[0][3]
-        for clips, options in [(x, {"threads": 2, "keep": "env"}), (x[3], {"keep": "env"})]
-    ]
+    gradients = []
+    for clips, threads in (x, 2), (x[3], 1):
+        total = PipelineModule(MODELS["cooke"], FS, keep="env", threads=threads)(clips).sum()
+        with on_threads(threads):
+            gradients.append(torch.autograd.grad(total, x)[0][3])
     assert torch.equal(*gradients)
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import basilar as bs
 from basilar.reference import zilany2014 as reference
-from support import assert_streams_exactly, golden, noise
+from support import assert_streams_exactly, golden, noise, on_threads
 
 FS = 100_000
 SPECIES = ["cat", "human_shera", "human_glasberg"]
@@ -148,7 +148,8 @@ def test_a_channel_depends_on_nothing_else(simd):
     for name in ("ihc", "bm"):
         some = ear(x, FS, keep=name, channels=[1, 20, 89])[name]
         np.testing.assert_array_equal(some, whole[name].values[[1, 20, 89]])
-        np.testing.assert_array_equal(ear(x, FS, keep=name, threads=2)[name], whole[name])
+        with on_threads(2):
+            np.testing.assert_array_equal(ear(x, FS, keep=name, threads=2)[name], whole[name])
 
 
 @pytest.mark.parametrize("species", SPECIES)

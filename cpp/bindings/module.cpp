@@ -1,4 +1,6 @@
 #include "core/cgroup.h"
+#include "core/crew.h"
+#include "core/parallel.h"
 #include "core/samples.h"
 #include "support.h"
 
@@ -29,6 +31,8 @@ void bind_runtime(py::module_& module) {
   module.def("active_simd", &active_simd);
   module.def("use_simd", &use_simd);
   module.def("available_threads", &available_threads);
+  module.def("_take_max_threads_used", &take_max_threads_used);
+  module.def("_exchange_seconds_worth_a_thread", &exchange_seconds_worth_a_thread);
   module.def("read_cgroup_limits", [](const std::string& root) {
     const auto [bytes, cpus] = read_cgroup_limits(root);
     return std::pair(bytes, cpus);

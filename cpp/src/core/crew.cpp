@@ -1,5 +1,6 @@
 #include "core/crew.h"
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
@@ -10,6 +11,8 @@ namespace {
 constexpr std::chrono::microseconds kSpin{300};
 
 thread_local Crew* innermost = nullptr;
+
+std::atomic<int> max_threads_used = 1;
 
 }  // namespace
 
@@ -31,6 +34,8 @@ void Crew::start(int helpers, const std::function<void(int)>& job) {
   } catch (const std::system_error&) {
     // The system allows no more threads; those that started do the work.
   }
+  const int used = 1 + std::min(helpers, static_cast<int>(threads_.size()));
+  if (used > max_threads_used) max_threads_used = used;
   announce([&] { job_ = &job, helpers_ = helpers, working_ = std::ssize(threads_), ++jobs_; });
 }
 
@@ -65,5 +70,7 @@ void Crew::announce(Change change) {
   change();
   changed_.notify_all();
 }
+
+int take_max_threads_used() { return max_threads_used.exchange(1); }
 
 }  // namespace basilar

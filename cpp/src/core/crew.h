@@ -41,4 +41,7 @@ class Crew {
   std::condition_variable changed_;
 };
 
+// For tests: the most threads that shared a job since this was last asked, its caller's included.
+int take_max_threads_used();
+
 }  // namespace basilar

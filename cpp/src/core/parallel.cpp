@@ -19,7 +19,7 @@ namespace {
 constexpr std::chrono::milliseconds kPollInterval{50};
 
 // Starting and joining a thread costs about a third of this.
-constexpr double kSecondsWorthAThread = 150e-6;
+std::atomic<double> seconds_worth_a_thread = 150e-6;
 
 struct Cancelled {};
 
@@ -101,10 +101,14 @@ int available_threads() {
 
 int useful_threads(const Execution& execution, double seconds) {
   require(execution.threads >= 0, "threads must be at least 1, not ", execution.threads);
-  const double worthwhile = seconds / kSecondsWorthAThread;
+  const double worthwhile = seconds / seconds_worth_a_thread;
   if (worthwhile < 2) return 1;
   const int allowed = execution.threads > 0 ? execution.threads : available_threads();
   return static_cast<int>(std::min<double>(allowed, worthwhile));
+}
+
+double exchange_seconds_worth_a_thread(double seconds) {
+  return seconds_worth_a_thread.exchange(seconds);
 }
 
 void parallel_for(std::size_t tasks, int threads, const Execution& execution,

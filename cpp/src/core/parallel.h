@@ -33,6 +33,10 @@ class Worker {
 // How many threads are worth starting for about `seconds` of work on one.
 int useful_threads(const Execution& execution, double seconds);
 
+// For tests, so that small inputs are divided too: sets the work that is worth one thread, and
+// returns the former value.
+double exchange_seconds_worth_a_thread(double seconds);
+
 // Runs body(task, worker) for each task, in rising order of start, on at most `threads` threads
 // of which the caller's is the first. Rethrows the first exception. The caller's thread starts with
 // `meanwhile`, if there is one, in its own floating-point mode.
