@@ -1,5 +1,6 @@
-"""The rate-level curve of a fibre at 1 kHz, by which a chain is judged physiological."""
+"""The rate-level curve of a fibre, by which a chain is judged physiological."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +13,18 @@ SILENCE, ONSET = 0.1, 0.05  # s
 
 
 class RateLevel(NamedTuple):
-    """Mean rates over a tone's first 50 ms: in silence, and at each of LEVELS."""
+    """Mean rates over a tone's first 50 ms: in silence, and at each level."""
 
     silent: float
     driven: np.ndarray
+    levels: np.ndarray
 
     def level_at(self, rise):
         """Where the curve first lies `rise` above silence."""
         above = np.argmax(self.driven >= self.silent + rise)
         assert above > 0, "the curve does not cross that rise"
         around = slice(above - 1, above + 1)
-        return np.interp(self.silent + rise, self.driven[around], LEVELS[around])
+        return np.interp(self.silent + rise, self.driven[around], self.levels[around])
 
     @property
     def threshold(self):
@@ -35,17 +37,29 @@ class RateLevel(NamedTuple):
         return self.level_at(0.9 * rise) - self.level_at(0.1 * rise)
 
 
-def rate_level(models, fs, output, **options):
-    """Of `output`, in the channel that a faint tone of 1 kHz moves most."""
-    port = "bm" if "bm" in models[0].outputs and models[0].name != "baumgarte" else "ihc"
-    faint = models[0](bs.tone(1000, 10, 0.1, fs), keep=port)[port].values
-    best = int(faint[:, round(0.06 * fs) :].std(axis=1).argmax())
-    tones = bs.tone(1000, [-np.inf, *LEVELS], 1.2 * ONSET, fs, before=SILENCE)
-    responses = bs.Pipeline(models)(tones, keep=output, channels=[best], seed=0, **options)[output]
+@cache
+def best_channel(cochlea, hz, fs):
+    """The one that a faint tone moves most, at the rate that the cochlea has before a synapse."""
+    port = "ihc" if cochlea.name == "baumgarte" else "bm"
+    faint = bs.Pipeline([cochlea, bs.Meddis1986()])(bs.tone(hz, 10, 0.1, fs), keep=port)[port]
+    return int(faint.values[:, round(0.06 * faint.fs) :].std(axis=1).argmax())
+
+
+def onset_rates(models, tones, fs, channels, output="rate", **options):
+    """(tones, channels), for tones that are given as (frequencies, levels)."""
+    sound = bs.tone(*tones, 1.2 * ONSET, fs, before=SILENCE)
+    responses = bs.Pipeline(models)(sound, keep=output, channels=channels, seed=0, **options)[
+        output
+    ]
     if isinstance(responses, list):
         onsets = [spikes.select(start=SILENCE, end=SILENCE + ONSET) for spikes in responses]
-        rates = np.array([bs.mean_rate(spikes).item() for spikes in onsets])
-    else:
-        onset = responses[..., round(SILENCE * fs) : round((SILENCE + ONSET) * fs)]
-        rates = onset.reshape(len(onset), -1).mean(axis=1, dtype=float)
-    return RateLevel(rates[0], rates[1:])
+        return np.array([bs.mean_rate(spikes) for spikes in onsets])
+    first, end = (round(time * responses.fs) for time in (SILENCE, SILENCE + ONSET))
+    return responses[..., first:end].mean(axis=-1, dtype=float)
+
+
+def rate_level(models, fs, output="rate", hz=1000, levels=LEVELS, **options):
+    """Of `output`, in the tone's best channel."""
+    channels = [best_channel(models[0], hz, fs)]
+    rates = onset_rates(models, (hz, [-np.inf, *levels]), fs, channels, output, **options).ravel()
+    return RateLevel(rates[0], rates[1:], levels)

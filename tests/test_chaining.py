@@ -47,8 +47,14 @@ def test_sumner_behind(name, gain, dynamic_range, spike_rate):
     assert curve.silent == pytest.approx(alone[0, -1], rel=1e-3)
     assert curve.dynamic_range == pytest.approx(dynamic_range, abs=5)
     assert_gain(cochlea, bs.Sumner2002(), fs, gain)
-    spikes = rate_level([cochlea, bs.Sumner2002(release="quantal", fibers=400)], fs, "spikes")
+    # The count at a loud onset depends on the carrier's phase, which the filter moves.
+    quantal = bs.Sumner2002(release="quantal", fibers=400)
+    filtered, spikes = (
+        rate_level([cochlea, replace(quantal, adapter=name)], 100_000, "spikes", levels=[80])
+        for name in ("filter", "gain")
+    )
     assert (spikes.silent, spikes.driven[-1]) == pytest.approx((46, spike_rate), abs=10)
+    assert 150 <= filtered.driven[-1] <= 350
 
 
 @pytest.mark.parametrize(

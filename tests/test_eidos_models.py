@@ -155,7 +155,7 @@ def test_a_chain_is_the_calibrated_pipeline(eidos):
     pcm, config = speech(22050, 0.05), configured(FRONT_ENDS["cooke"], sumner)
     rates = eidos.extract(pcm, 22050, config, GAIN, 0.5, form="npy")
     cooke = bs.GammatoneCooke(num_channels=251, high_hz=10_000)
-    ear = bs.Pipeline([cooke, bs.Sumner2002(g_ca=4.5e-9, c_thr=3.2e-11, M=8)])
+    ear = bs.Pipeline([cooke, bs.Sumner2002(g_ca=4.5e-9, c_thr=3.2e-11, M=8, adapter="gain")])
     np.testing.assert_array_equal(rates, ear(pcm / 65536, 22050)["rate"].values)
 
 

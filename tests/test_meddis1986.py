@@ -76,10 +76,10 @@ def test_blocks_equal_one_call(simd):
     assert_streams_exactly(chain, noise(3000), 16000)
 
 
-def test_working_rate_is_raised_only_where_needed():
-    chain = bs.Pipeline.parse("gammatone_slaney,meddis1986")
+def test_without_the_filter_the_working_rate_is_raised_only_where_needed():
+    chain = bs.Pipeline.parse("gammatone_slaney,meddis1986:adapter=gain")
     assert [chain.working_rate(fs) for fs in (8000, 11025, 16000)] == [16000, 11025, 16000]
-    assert bs.Pipeline.parse("gammatone_slaney,meddis1986:r=30000").working_rate(16000) == 48000
+    assert bs.Pipeline.parse("gammatone_slaney,meddis1986:r=150000").working_rate(16000) == 200000
     assert chain(noise(800), 8000)["rate"].values.shape == (64, 1600)
     with pytest.raises(ValueError, match="at least 10000 Hz"):
         bs.Meddis1986()(noise((1, 10)), 8000)

@@ -124,18 +124,19 @@ def test_blocks_equal_one_call(simd):
     assert_streams_exactly(bs.Sumner2002(input="potential"), potential, 48000, cf=np.arange(1, 6))
 
 
-def test_working_rate_is_raised_only_where_needed():
-    chain = bs.Pipeline.parse("gammatone_slaney,sumner2002:fiber=L1")
+def test_without_the_filter_the_working_rate_is_raised_only_where_needed():
+    chain = bs.Pipeline.parse("gammatone_slaney,sumner2002:fiber=L1:adapter=gain")
     assert [chain.working_rate(fs) for fs in (8000, 16000, 22050)] == [24000, 32000, 22050]
 
 
 def test_motion_is_emphasized_by_cf_and_a_potential_is_limited():
     x, cf = noise(3000, rms=0.01), np.array([250, 1000, 4000])
     slope = np.hypot(1, 2 * np.pi * cf * 2.13e-3)
+    emphasis = (slope / slope[1])[:, None]
     motion, potential = bs.GammatoneSlaney(cf=cf), bs.Zilany2014(cf=cf)
     bm, ihc = motion(x, 100000)["bm"].values, potential(x, 100000)["ihc"].values
     for cochlea, parameters, kind, expected_input in [
-        (motion, {"input_gain": 0.01}, "velocity", 0.01 * bm * (slope / slope[1])[:, None]),
+        (motion, {"input_gain": 0.01, "adapter": "gain"}, "velocity", 0.01 * bm * emphasis),
         (motion, {"calibrate": False}, "velocity", bm),
         (motion, {"calibrate": False, "input": "potential"}, "potential", bm),
         (potential, {"input_gain": 5}, "potential", np.clip(5 * ihc - 0.05, -0.06, -0.012)),

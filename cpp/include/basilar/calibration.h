@@ -11,10 +11,17 @@ namespace basilar {
 // By default a synapse scales its input so that a 1 kHz tone at 10 dB SPL, through the healthy
 // cochlea, just reaches the threshold of its most sensitive fibre. A synapse that starts a chain
 // takes its input in its own unit.
+//
+// Adapter::filter also high-passes a cochlea's motion below each channel's CF, so that low tones
+// leave the basal fibres alone, and makes working_rate() at least 100 kHz. Adapter::gain does
+// neither.
 struct Calibration {
-  bool calibrate = true;                  // false: the gain is 1
+  enum class Adapter { filter, gain };
+
+  bool calibrate = true;                  // false: Adapter::gain, with a gain of 1
   std::optional<double> anchor_db = {};   // that tone's level, dB SPL
   std::optional<double> input_gain = {};  // the gain itself, in place of a measured one
+  Adapter adapter = Adapter::filter;
 };
 
 }  // namespace basilar

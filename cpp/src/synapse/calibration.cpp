@@ -13,6 +13,15 @@ constexpr double kToneHz = 1000;
 constexpr double kToneSeconds = 0.1;
 constexpr double kSteadySeconds = 0.04;  // at the tone's end
 
+// A hair cell turns a loud tone into nearly a square wave. At 48 kHz its harmonics alias enough to
+// lock a 7 kHz fibre to a false low frequency. This rate is the one at which the other models run,
+// and it gives CARFAC, whose channels follow the rate, the same ones for every file.
+constexpr double kNerveRate = 100000;
+
+bool has_filter(const Calibration& calibration) {
+  return calibration.calibrate && calibration.adapter == Calibration::Adapter::filter;
+}
+
 std::vector<float> tone(double level_db, double fs) {
   const double peak = std::numbers::sqrt2 * 20e-6 * std::pow(10, level_db / 20);
   std::vector<float> samples(std::lround(kToneSeconds * fs));
@@ -52,6 +61,7 @@ void calibration_fields(Calibration& calibration, Fields& field) {
   field("calibrate", calibration.calibrate);
   field("anchor_db", calibration.anchor_db);
   field("input_gain", calibration.input_gain);
+  field("adapter", calibration.adapter, {"filter", "gain"});
 }
 
 void check_calibration(const Calibration& calibration) {
@@ -70,6 +80,15 @@ int driving_port(const Upstream& upstream) {
   const auto motion = upstream.port(Kind::motion);
   require(motion.has_value(), upstream.model->name(), " gives nothing that can drive a synapse");
   return *motion;
+}
+
+bool is_filtered(const Calibration& calibration, const Upstream& upstream) {
+  return has_filter(calibration) &&
+         upstream.info.ports[driving_port(upstream)].kind == Kind::motion;
+}
+
+double nerve_rate(const Calibration& calibration, double fs) {
+  return has_filter(calibration) ? std::max(fs, kNerveRate) : fs;
 }
 
 double calibrated_gain(const Calibration& calibration, const Upstream& upstream,

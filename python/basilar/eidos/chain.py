@@ -95,9 +95,9 @@ class Chain:
     def _later_stage(self, name: str, own: Any) -> Stage:
         match name:
             case "MEDDIS_SYNAPSE_1986":
-                return Stage(Meddis1986(), "rate", RATES)
+                return Stage(Meddis1986(adapter="gain"), "rate", RATES)
             case "BRUCE_SYNAPSE_2018":
-                return Stage(Bruce2018(spont=_BRUCE_SPONT), "rate", RATES)
+                return Stage(Bruce2018(spont=_BRUCE_SPONT, adapter="gain"), "rate", RATES)
             case "SUMNER_SYNAPSE_2002":
                 return Stage(_sumner(own), "releases" if own.output_spikes else "rate", RATES)
             case "JACKSON_SPIKES":
@@ -147,6 +147,7 @@ def _sumner(own: Any) -> Sumner2002:
         g_ca=own.g_ca_max or None,
         c_thr=own.perm_ca_0 or None,
         M=own.max_free_pool_m or None,
+        adapter="gain",
     )
 
 

@@ -56,6 +56,11 @@ def as_toml(config: Mapping[str, Any]) -> str:
     ).lstrip()
 
 
+def _as_recorded(entry: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A result records every parameter. A synapse that records no adapter had the gain alone."""
+    return {"adapter": "gain", **entry} if "calibrate" in entry else entry
+
+
 def unpack_config(config: Mapping[str, Any]) -> tuple[list[Model], float | None, Options]:
     """The arguments of `Pipeline`."""
     if not isinstance(config, Mapping):
@@ -71,6 +76,8 @@ def unpack_config(config: Mapping[str, Any]) -> tuple[list[Model], float | None,
         )
     ):
         raise ValueError('each model needs a [[models]] table, with a line such as name = "carfac"')
+    if "input_fs" in config:  # the record of a result
+        entries = [_as_recorded(entry) for entry in entries]
     models = [
         model_from(
             native_model(

@@ -3,6 +3,7 @@
 
 #include "core/block.h"
 #include "core/dispatch.h"
+#include "synapse/adapter/kernel.h"
 
 namespace basilar {
 
@@ -23,6 +24,7 @@ struct MeddisJob {
   int samples;
   Block input;
   Block rate;
+  AdapterLanes* adapter;  // or null
 };
 
 template <Isa>

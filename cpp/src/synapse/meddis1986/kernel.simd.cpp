@@ -1,30 +1,37 @@
 #include "synapse/meddis1986/kernel.h"
 
-#include "core/simd.h"
+#include "synapse/adapter/filter.simd.h"
 
 namespace basilar {
+namespace {
 
-template <>
-void run_meddis<kIsa>(const MeddisJob& given) {
-  const MeddisJob job = given;  // a copy that no store can alias
+template <bool Filtered>
+void run(const MeddisJob job) {  // a copy that no store can alias
   const MeddisCoefficients& k = job.coefficients;
-  const Vec zero(0.f), one(1.f), gain(k.gain), offset(k.offset), replenish(k.replenish),
-      reuptake(k.reuptake), reprocess(k.reprocess), clearance(k.clearance);
+  const Vec zero(0.f), one(1.f), offset(k.offset), replenish(k.replenish), reuptake(k.reuptake),
+      reprocess(k.reprocess), clearance(k.clearance);
+  const Vec slowness(1 / k.release), half_slowness(k.half_saturation / k.release);
   const Vec most_drive(1e30f);  // so that a linear cochlea cannot bring infinity over infinity
   in_vector_groups<kRegisters / 8>(job.lanes, [&](auto vectors, int first) BASILAR_INLINE_LAMBDA {
-    Vec q[vectors], c[vectors], w[vectors];
+    Vec gain[vectors], q[vectors], c[vectors], w[vectors];
+    [[maybe_unused]] AdapterVector filter[vectors];
     const auto each = [&](auto body) BASILAR_INLINE_LAMBDA {
       unrolled<vectors>([&](auto i) BASILAR_INLINE_LAMBDA { body(i, first + i * kWidth); });
     };
     each([&](auto i, int lane) BASILAR_INLINE_LAMBDA {
       q[i] = load(job.pool + lane), c[i] = load(job.cleft + lane);
-      w[i] = load(job.reprocessing + lane);
+      w[i] = load(job.reprocessing + lane), gain[i] = k.gain;
+      if constexpr (Filtered) filter[i].read(job.adapter, lane), gain[i] *= filter[i].gain;
     });
     for (int n = 0; n < job.samples; ++n) {
       each([&](auto i, int lane) BASILAR_INLINE_LAMBDA {
-        const Vec s = load(job.input.data + n * job.input.stride + lane);
-        const Vec a = xsimd::min(xsimd::max(xsimd::fma(gain, s, offset), zero), most_drive);
-        const Vec released = k.release * a / (a + k.half_saturation) * q[i];
+        Vec s = load(job.input.data + n * job.input.stride + lane);
+        if constexpr (Filtered) s = filter[i].high_pass(s);
+        const Vec a = xsimd::min(xsimd::max(xsimd::fma(gain[i], s, offset), zero), most_drive);
+        // The first form spares a step for the filter. The second keeps the lone model's rounding.
+        const Vec permeability = Filtered ? a / xsimd::fma(a, slowness, half_slowness)
+                                          : k.release * a / (a + k.half_saturation);
+        const Vec released = permeability * q[i];
         const Vec returned = reprocess * w[i];
         // The flows are summed first, so that each store is rounded once.
         q[i] += xsimd::fma(replenish, xsimd::max(one - q[i], zero), returned - released);
@@ -36,8 +43,16 @@ void run_meddis<kIsa>(const MeddisJob& given) {
     each([&](auto i, int lane) BASILAR_INLINE_LAMBDA {
       store(job.pool + lane, q[i]), store(job.cleft + lane, c[i]);
       store(job.reprocessing + lane, w[i]);
+      if constexpr (Filtered) filter[i].write(job.adapter, lane);
     });
   });
+}
+
+}  // namespace
+
+template <>
+void run_meddis<kIsa>(const MeddisJob& job) {
+  job.adapter ? run<true>(job) : run<false>(job);
 }
 
 }  // namespace basilar

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <optional>
 
 #include "basilar/meddis1986.h"
 #include "core/aligned.h"
+#include "synapse/adapter/adapter.h"
 #include "synapse/calibration.h"
 #include "synapse/meddis1986/kernel.h"
 
@@ -44,8 +46,10 @@ struct Stores {
 
 class MeddisStage final : public Stage {
  public:
-  MeddisStage(const MeddisCoefficients& coefficients, const Stores& rest, int lanes)
-      : coefficients_(coefficients),
+  MeddisStage(const MeddisCoefficients& coefficients, const Stores& rest, int lanes,
+              std::optional<Adapter> adapter)
+      : adapter_(std::move(adapter)),
+        coefficients_(coefficients),
         lanes_(lanes),
         pool_(padded(lanes), rest.pool),
         cleft_(padded(lanes), rest.cleft),
@@ -53,11 +57,12 @@ class MeddisStage final : public Stage {
 
   int process(const Block& input, int samples, const StageOutputs& outputs) override {
     run_({coefficients_, pool_.data(), cleft_.data(), reprocessing_.data(), lanes_, samples, input,
-          outputs.signals[0]});
+          outputs.signals[0], adapter_ ? adapter_->lanes() : nullptr});
     return samples;
   }
 
  private:
+  std::optional<Adapter> adapter_;
   MeddisCoefficients coefficients_;
   int lanes_;
   AlignedVector<float> pool_, cleft_, reprocessing_;
@@ -66,7 +71,8 @@ class MeddisStage final : public Stage {
 
 class MeddisDesign final : public Design {
  public:
-  MeddisDesign(const Constants& k, double gain, const Upstream& upstream) {
+  MeddisDesign(const Constants& k, double gain, bool filtered, const Upstream& upstream)
+      : filtered_(filtered) {
     info_ = upstream.continued(driving_port(upstream));
     info_.ports = {{"rate", "spikes/s", Kind::rate, upstream.info.ports[info_.input].leading}};
     info_.cost = 0.15 * info_.ears;
@@ -90,10 +96,13 @@ class MeddisDesign final : public Design {
   std::unique_ptr<Stage> open(const StageSetup& setup) const override {
     const int channels = static_cast<int>(setup.channels.size());
     const int lanes = (info_.ports[0].planes() - 1) * padded(channels) + channels;
-    return std::make_unique<MeddisStage>(coefficients_, rest_, lanes);
+    return std::make_unique<MeddisStage>(
+        coefficients_, rest_, lanes,
+        filtered_ ? std::optional(Adapter(info_, setup)) : std::nullopt);
   }
 
  private:
+  bool filtered_;
   MeddisCoefficients coefficients_;
   Stores rest_;
 };
@@ -119,6 +128,7 @@ class MeddisModel final : public ModelWith<MeddisModel, Meddis1986> {
   }
 
   double working_rate(double fs) const override {
+    fs = nerve_rate(parameters_.calibration, fs);
     return fs * std::ceil(constants_of(parameters_).least_fs() / fs);
   }
 
@@ -128,7 +138,8 @@ class MeddisModel final : public ModelWith<MeddisModel, Meddis1986> {
             constants.least_fs(), " Hz (10 kHz, and each of l + r, g, x and y), not ", upstream.fs);
     const double threshold = kPresets[static_cast<int>(parameters_.preset)].threshold_rms;
     return std::make_unique<MeddisDesign>(
-        constants, calibrated_gain(parameters_.calibration, upstream, threshold), upstream);
+        constants, calibrated_gain(parameters_.calibration, upstream, threshold),
+        is_filtered(parameters_.calibration, upstream), upstream);
   }
 };
 

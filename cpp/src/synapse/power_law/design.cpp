@@ -45,6 +45,7 @@ PowerLawDesign::PowerLawDesign(const PowerLawSettings& given, const Upstream& up
 
   const Kind kind = upstream.info.ports[info_.input].kind;
   takes_motion = kind == Kind::motion;
+  filtered = is_filtered(settings.calibration, upstream);
   // A potential comes from the cochlea that these synapses were fitted behind.
   const double threshold = takes_motion ? settings.threshold_motion : settings.threshold_volts;
   input_gain = calibrated_gain(settings.calibration, upstream, threshold, !takes_motion);

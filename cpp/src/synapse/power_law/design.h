@@ -52,7 +52,7 @@ class PowerLawDesign : public Design {
   const AdaptationDesign adaptation;
   const LowPass hair_cell;
   FiberPlanes planes;
-  bool takes_motion;
+  bool takes_motion, filtered;
   double input_gain;
 };
 

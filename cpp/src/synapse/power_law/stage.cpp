@@ -43,6 +43,7 @@ PowerLawStage::PowerLawStage(const PowerLawDesign& design, const StageSetup& set
       step_tile_((kKeptSteps + decimator_.most_steps()) * kLanes),
       rate_tile_(wants_signals(setup.wanted) ? design.most_given(setup.most_samples) * kLanes : 0) {
   const int ears = design.planes.ears, fibers = design.planes.fibers;
+  if (design.filtered) adapter_.emplace(design.info(), setup);
   design.planes.check_room(setup, design.most_given(setup.most_samples));
   for (int plane = 0; plane < ears * design.settings.drives; ++plane) {
     const int ear = plane / design.settings.drives;
@@ -86,9 +87,11 @@ void PowerLawStage::add_lane(TrainLabel label, const FiberInput& input, int sour
 
 int PowerLawStage::process(const Block& input, int samples, const StageOutputs& outputs) {
   const Block drives = decimator_.room(samples);
+  const Block volts = {drives.data, drives.stride, design_.settings.drives * drives.plane_stride};
+  const Block source = adapter_ ? adapter_->process(input, volts, samples) : input;
   for (int ear = 0; ear < design_.planes.ears; ++ear) {
-    to_volts_({{input.data + ear * input.plane_stride, input.stride},
-               {drives.data + ear * design_.settings.drives * drives.plane_stride, drives.stride},
+    to_volts_({{source.data + ear * source.plane_stride, source.stride},
+               {volts.data + ear * volts.plane_stride, volts.stride},
                channels_,
                samples,
                static_cast<float>(design_.input_gain),

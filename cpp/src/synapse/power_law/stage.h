@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "spikes/stepped_rate.h"
+#include "synapse/adapter/adapter.h"
 #include "synapse/power_law/design.h"
 #include "synapse/power_law/noise_kernel.h"
 #include "synapse/power_law/stage_kernel.h"
@@ -54,6 +57,7 @@ class PowerLawStage : public Stage {
   const PowerLawDesign& design_;
   const int trials_in_lane_;                // without noise, trials differ only in their spikes
   const int mode_values_, lasting_values_;  // of a group
+  std::optional<Adapter> adapter_;
   Decimator decimator_;
   AlignedVector<Membrane> membranes_;
   AlignedVector<GroupState> states_;

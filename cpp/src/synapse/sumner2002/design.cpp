@@ -25,11 +25,8 @@ FiberType fiber_type(const Sumner2002& p) {
           p.M.value_or(named.full_pool)};
 }
 
-// The cilia integrate velocity. This undoes that slope, which a cochlea's output does not expect.
-double cilia_emphasis(double cf) {
-  const auto loss = [](double hz) { return std::hypot(1, 2 * std::numbers::pi * hz * kCiliaTau); };
-  return loss(cf) / loss(1000);
-}
+// The cilia integrate velocity, so their displacement falls with frequency by this factor.
+double cilia_loss(double hz) { return std::hypot(1, 2 * std::numbers::pi * hz * kCiliaTau); }
 
 }  // namespace
 
@@ -55,15 +52,22 @@ SumnerDesign::SumnerDesign(const Sumner2002& p, const Upstream& upstream)
           "cilia_gain_db has no effect on an input that is already a potential");
   const double gain = calibrated_gain(p.calibration, upstream,
                                       takes_velocity ? kThresholdVelocity : kThresholdPotential);
-  const double cilia_step = std::pow(10, p.cilia_gain_db / 20) * 1e9 / fs;
+  // A cochlea's output does not expect the cilia's loss. The filter undoes it at every frequency,
+  // which leaves a displacement with no memory; a gain can do so only at CF. Neither changes 1 kHz.
+  filtered = is_filtered(p.calibration, upstream);
+  const double cilia_gain = std::pow(10, p.cilia_gain_db / 20) * 1e9;
+  const double cilia_step = filtered ? cilia_gain * kCiliaTau / cilia_loss(1000) : cilia_gain / fs;
   input_gain.assign(info_.channels, takes_velocity ? gain * cilia_step : gain);
-  for (int channel = 0; adapted && takes_velocity && channel < info_.channels; ++channel) {
-    input_gain[channel] *= cilia_emphasis(info_.cf[channel]);
+  for (int channel = 0; adapted && takes_velocity && !filtered && channel < info_.channels;
+       ++channel) {
+    input_gain[channel] *= cilia_loss(info_.cf[channel]) / cilia_loss(1000);
   }
 
   const bool absolute = !takes_velocity && !adapted && (stated || !upstream.model);
   const auto rest = static_cast<float>(kRest);
-  coefficients = {.period = static_cast<float>(1 / fs),
+  const auto period = static_cast<float>(1 / fs);
+  coefficients = {.period = period,
+                  .cilia_relax = filtered ? 1 : static_cast<float>(period / kCiliaTau),
                   .offset = absolute ? -rest : 0,
                   .lowest = absolute ? -kMostVolts : kLowestPotential - rest,
                   .highest = absolute ? kMostVolts : kHighestPotential - rest,

@@ -28,7 +28,7 @@ struct SumnerDesign final : Design {
   SteadyState steady_state(double potential) const;
 
   FiberType type;
-  bool takes_velocity;
+  bool takes_velocity, filtered;
   std::vector<double> input_gain;  // by channel
   Coefficients coefficients;
 

@@ -21,7 +21,8 @@ enum Variable {
 };
 
 struct Coefficients {
-  float period;  // s
+  float period;       // s
+  float cilia_relax;  // the share of their displacement that the cilia lose in a sample
   // With potential input, the distance from rest is gain * input + offset, within limits.
   float offset, lowest, highest;
   float g_ca, threshold_cubed, full_pool;

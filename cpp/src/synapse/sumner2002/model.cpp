@@ -42,7 +42,10 @@ class SumnerModel final : public ModelWith<SumnerModel, Sumner2002> {
     check_calibration(p.calibration);
   }
 
-  double working_rate(double fs) const override { return fs * std::ceil(kLeastFs / fs); }
+  double working_rate(double fs) const override {
+    fs = nerve_rate(parameters_.calibration, fs);
+    return fs * std::ceil(kLeastFs / fs);
+  }
 
   std::unique_ptr<Design> design(const Upstream& upstream) const override {
     require_within("the sample rate (Hz)", upstream.fs, kLeastFs, kMostFs);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "core/aligned.h"
+#include "synapse/adapter/adapter.h"
 #include "synapse/sumner2002/design.h"
 #include "synapse/sumner2002/quantal.h"
 
@@ -19,15 +20,17 @@ class SumnerStage final : public Stage {
       fill_lanes(std::span(&at(kInputGain, first), plane), setup,
                  [&](int channel) { return static_cast<float>(design.input_gain[channel]); });
     }
+    if (design.filtered) adapter_.emplace(design.info(), setup);
     if (setup.wanted[kReleasesPort] || setup.wanted[kSpikesPort]) fibers_.emplace(design, setup);
   }
 
   int process(const Block& input, int samples, const StageOutputs& outputs) override {
-    const Block work = {scratch_.data(), padded(lanes_)};
+    const Block work = {scratch_.data(), padded(lanes_), input.plane_stride};
     const auto apply = [&](Step step, const Block& from, const Block& to) {
       if (to.data) run_(step, {design_.coefficients, state_.data(), lanes_, samples, from, to});
     };
-    apply(design_.takes_velocity ? Step::transduce : Step::limit, input, work);
+    apply(design_.takes_velocity ? Step::transduce : Step::limit,
+          adapter_ ? adapter_->process(input, work, samples) : input, work);
     if (!std::exchange(started_, true)) start();
     apply(Step::add_rest, work, outputs.signals[kIhcPort]);
     if (!fibers_ && !outputs.signals[kRatePort].data) return samples;
@@ -61,6 +64,7 @@ class SumnerStage final : public Stage {
   int lanes_;
   bool started_ = false;
   AlignedVector<float> state_, scratch_;
+  std::optional<Adapter> adapter_;
   std::optional<QuantalFibers> fibers_;
   void (*run_)(Step, const Job&) = BASILAR_SELECT(run);
 };

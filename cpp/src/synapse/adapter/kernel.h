@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/block.h"
+#include "core/dispatch.h"
+
+namespace basilar {
+
+inline constexpr int kAdapterSections = 2;
+
+struct alignas(64) AdapterLanes {
+  float step[kLanes];  // 1 - the pole
+  float gain[kLanes];
+  float low[kAdapterSections][kLanes];  // what each section takes away
+};
+
+// For one ear. `to` may be `from`.
+struct AdapterJob {
+  AdapterLanes* lanes;
+  int channels, samples;
+  Block from, to;
+};
+
+template <Isa>
+void run_adapter(const AdapterJob& job);
+
+}  // namespace basilar
