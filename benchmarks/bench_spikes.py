@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, update_wrapper
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def run() -> Iterator[Row]:
         bs.psth,
         bs.neurogram,
         bs.interval_histogram,
-        bs.vector_strength,
+        update_wrapper(partial(bs.vector_strength, frequency=500), bs.vector_strength),
         bs.fano_factor,
         bs.shuffled_autocorrelogram,
     ):

@@ -50,12 +50,17 @@ def test_interval_histogram():
         np.testing.assert_array_equal(counts[ear, channel], np.bincount(intervals // 3)[:10])
 
 
-@pytest.mark.parametrize("frequency", [None, 437.5, [100, 300]])
+@pytest.mark.parametrize("frequency", [437.5, [100, 300]])
 def test_vector_strength(frequency):
-    hz = np.broadcast_to(SPIKES.cf if frequency is None else frequency, 2)
+    hz = np.broadcast_to(frequency, 2)
     phases = np.exp(2j * np.pi * np.outer(hz, np.arange(605)) / FS)
     expected = abs((DENSE * phases).sum(axis=(0, 2, 4))) / DENSE.sum(axis=(0, 2, 4))
     np.testing.assert_allclose(bs.vector_strength(SPIKES, frequency), expected)
+
+
+def test_vector_strength_does_not_guess_a_frequency():
+    with pytest.raises(TypeError, match="frequency"):
+        bs.vector_strength(SPIKES)
 
 
 def test_fano_factor():
@@ -136,7 +141,7 @@ def test_a_poisson_process_has_its_textbook_statistics(poisson):
 @pytest.mark.parametrize("samples", [0, 100])
 def test_no_spikes_give_zeros(samples):
     none = from_dense(np.zeros((2, 1, 1, 3, samples), bool), FS)
-    for statistic in (bs.mean_rate, bs.fano_factor, bs.vector_strength):
+    for statistic in (bs.mean_rate, bs.fano_factor, lambda spikes: bs.vector_strength(spikes, 1)):
         assert statistic(none).tolist() == [0, 0, 0]
     for values in (bs.interval_histogram(none)[0], bs.shuffled_autocorrelogram(none)[0]):
         assert len(values) == 3
@@ -151,6 +156,7 @@ def test_no_spikes_give_zeros(samples):
         (bs.fano_factor, (1,), "longer than"),
         (bs.shuffled_autocorrelogram, (), "several trials"),
         (bs.vector_strength, ([1, 2, 3],), "frequency"),
+        (bs.vector_strength, (None,), "frequency"),
         (bs.vector_strength, (np.nan,), "frequency"),
         (bs.interval_histogram, (0.001, -1), "longest"),
         (bs.neurogram, (0.001, -1), "window"),

@@ -82,18 +82,19 @@ def interval_histogram(
     return IntervalHistogram(counts.reshape(*shape, bins), np.linspace(0, bins * dt, bins + 1))
 
 
-def vector_strength(spikes: SpikeTrains, frequency: ArrayLike | None = None) -> Floats:
+def vector_strength(spikes: SpikeTrains, frequency: ArrayLike) -> Floats:
     """Phase locking from 0 to 1 (Goldberg and Brown 1969); 0 where there are no spikes.
 
-    `frequency` is in Hz, one for all channels or one for each. By default it is each one's CF.
+    `frequency` is in Hz, one for all channels or one for each. A fibre locks to the sound, not to
+    its own CF, so this is the frequency of a tone or of its modulation.
     """
     from basilar.spikes import _counting
 
-    if frequency is None and spikes.cf is None:
-        raise ValueError("these spikes have no CFs, so give a frequency")
-    hz = np.asarray(spikes.cf if frequency is None else frequency, float)
+    hz = np.asarray(frequency, float)
     if hz.shape not in ((), (spikes.channels,)) or not (np.isfinite(hz) & (hz > 0)).all():
-        raise ValueError(f"frequency must be one positive number or {spikes.channels}, not {hz}")
+        raise ValueError(
+            f"frequency must be one positive number or {spikes.channels}, not {frequency}"
+        )
     shape, rows = spikes.cells()
     sums = np.zeros((math.prod(shape), 3))
     _counting.sum_phases(spikes.events, rows, np.full(spikes.channels, hz / spikes.fs), sums)
