@@ -4,7 +4,7 @@ from scipy.signal import resample_poly
 
 import basilar as bs
 from basilar.reference.frames import frames as reference
-from support import assert_streams_exactly, noise
+from support import assert_same, assert_streams_exactly, noise
 
 BANK = bs.GammatoneSlaney(num_channels=21)
 
@@ -82,6 +82,35 @@ def test_output_rate_matches_a_polyphase_filter(fs, output_fs, samples, simd):
     assert thin.fs == output_fs
     # SciPy's phases differ from unit gain by up to 7e-4; ours are each normalised.
     np.testing.assert_allclose(thin, expected, atol=1e-3 * full.values.max())
+
+
+@pytest.mark.parametrize(
+    ("spelling", "keep"),
+    [
+        ("gammatone_slaney:num_channels=5,meddis1986", ["rate"]),
+        ("gammatone_slaney:num_channels=5,sumner2002:fiber=msr", ["rate"]),
+        ("zilany2014:num_channels=5,bruce2018", ["rate", "mean_rate", "var_rate"]),
+        ("zilany2014:num_channels=5,zilany2014_synapse", ["rate", "mean_rate", "var_rate"]),
+        ("gammatone_cooke:num_channels=5,meddis1986,bruce2018_generator", ["mean_rate"]),
+        ("carfac:ihc=synapse", ["rate"]),
+    ],
+)
+def test_a_lower_output_rate_keeps_a_rate_at_or_above_zero_and_keeps_its_mean(spelling, keep, simd):
+    bursts = np.tile(bs.tone(300, 80, 0.02, 16000, before=0.02, after=0.02).samples, 2)
+    chain = bs.Pipeline.parse(spelling, keep=keep, output_fs=1000, seed=0)
+    thin, linear = chain(bursts, 16000), chain(bursts, 16000, allow_negative=True)
+    for name in keep:
+        assert linear[name].values.min() < 0 <= thin[name].values.min()
+        np.testing.assert_allclose(
+            thin[name].values.mean(axis=-1), linear[name].values.mean(axis=-1), rtol=0.01, atol=0.01
+        )
+    assert_streams_exactly(chain, bursts, 16000, ["random"])
+    assert_same(bs.Pipeline.from_config(linear.config)(bursts, 16000), linear)
+
+
+def test_a_nerve_can_give_ten_values_a_second():
+    chain = bs.Pipeline.parse("gammatone_slaney:cf=1000,meddis1986", output_fs=10)
+    np.testing.assert_allclose(chain(np.zeros(8000), 16000)["rate"], [[64.768] * 5], rtol=1e-4)
 
 
 def test_output_rate_does_not_alias():

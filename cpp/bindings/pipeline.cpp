@@ -244,6 +244,7 @@ void bind_pipeline(py::module_& module) {
       .def_readwrite("source_fs", &PipelineOptions::source_fs)
       .def_readwrite("keep", &PipelineOptions::keep)
       .def_readwrite("output_fs", &PipelineOptions::output_fs)
+      .def_readwrite("allow_negative", &PipelineOptions::allow_negative)
       .def_readwrite("frames", &PipelineOptions::frames)
       .def_readwrite("trials", &PipelineOptions::trials)
       .def_readwrite("input_channels", &PipelineOptions::input_channels)

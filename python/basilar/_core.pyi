@@ -196,6 +196,7 @@ class PipelineOptions:
     source_fs: float | None
     keep: Sequence[str]
     output_fs: float | None
+    allow_negative: bool
     frames: Frames | None
     trials: int
     input_channels: int

@@ -43,6 +43,8 @@ struct PipelineOptions {
   // Only for a chain that starts after the cochlea: its input's channels and, if known, their CFs.
   int input_channels = 0;
   std::vector<double> input_cf = {};
+  // Lets a rate ring below zero in the low-pass of output_fs, which then stays linear.
+  bool allow_negative = false;
 };
 
 struct OutputInfo {

@@ -38,6 +38,7 @@ struct Port {
   int trials = 1;                 // for a signal that differs between them: its axis after the ears
 
   std::vector<double> lags = {};  // for an image: along the last of the leading axes, s
+  bool non_negative = false;      // as every Kind::rate is, without saying so
 
   int planes() const { return std::reduce(leading.begin(), leading.end(), 1, std::multiplies{}); }
 };

@@ -8,24 +8,29 @@
 namespace basilar {
 namespace {
 
-constexpr double kMostRatio = 1000;
+constexpr double kMostRatio = 10000;
 constexpr double kMostRate = 1e6;
 
 // Output m lies at input position m * down / up, and weighs `reach` samples on either side.
-WindowShape shape_of(double fs, double source_fs) {
+WindowShape shape_of(double fs, double source_fs, bool non_negative) {
   require_within("output_fs", fs, source_fs / kMostRatio, source_fs);
   require(fs == std::floor(fs) && source_fs == std::floor(source_fs) && source_fs <= kMostRate,
           "output_fs needs whole rates of at most 1 MHz, not ", source_fs, " to ", fs, " Hz");
   const std::int64_t from = std::llround(source_fs), to = std::llround(fs);
   const std::int64_t up = to / std::gcd(from, to), down = from / std::gcd(from, to);
   const int reach = static_cast<int>((kKaiserSincReach * down + up - 1) / up);
-  return {.up = up, .down = down, .length = 2 * reach, .lead = reach - 1, .trail = reach};
+  return {.up = up,
+          .down = down,
+          .length = 2 * reach,
+          .lead = reach - 1,
+          .trail = reach,
+          .non_negative = non_negative};
 }
 
 class DownsampleDesign final : public WindowSums {
  public:
-  DownsampleDesign(double fs, const StageInfo& source, int port)
-      : WindowSums(shape_of(fs, source.fs), source, port) {
+  DownsampleDesign(double fs, const StageInfo& source, int port, bool non_negative)
+      : WindowSums(shape_of(fs, source.fs, non_negative), source, port) {
     const WindowShape& filter = shape();
     std::vector<double> taps(filter.length);
     for (std::int64_t phase = 0; phase < filter.up; ++phase) {
@@ -42,8 +47,11 @@ class DownsampleDesign final : public WindowSums {
 
 }  // namespace
 
-std::unique_ptr<Design> design_downsampler(double fs, const StageInfo& source, int port) {
-  return std::make_unique<DownsampleDesign>(fs, source, port);
+std::unique_ptr<Design> design_downsampler(double fs, const StageInfo& source, int port,
+                                           bool allow_negative) {
+  const Port& signal = source.ports[port];
+  const bool non_negative = signal.non_negative || signal.kind == Kind::rate;
+  return std::make_unique<DownsampleDesign>(fs, source, port, non_negative && !allow_negative);
 }
 
 }  // namespace basilar

@@ -9,6 +9,7 @@
 namespace basilar {
 
 std::unique_ptr<Design> design_frames(const Frames& frames, const StageInfo& source, int port);
-std::unique_ptr<Design> design_downsampler(double fs, const StageInfo& source, int port);
+std::unique_ptr<Design> design_downsampler(double fs, const StageInfo& source, int port,
+                                           bool allow_negative);
 
 }  // namespace basilar

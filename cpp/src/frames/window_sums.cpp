@@ -26,7 +26,8 @@ class WindowSums::Running final : public Stage {
         trail_left_(shape_.trail),
         slots_(design.started(shape_.length + std::min(most_samples, kGrid)) + 1),
         sums_(2 * slots_ * lanes),
-        last_(shape_.trail > 0 ? lanes : 0) {}
+        last_(shape_.trail > 0 ? lanes : 0),
+        carried_(shape_.non_negative ? lanes : 0) {}
 
   int process(const Block& input, int samples, const StageOutputs& outputs) override {
     if (position_ == 0) take(input.data, 0, shape_.lead, nullptr);  // too few to finish a window
@@ -67,8 +68,8 @@ class WindowSums::Running final : public Stage {
       position_ += count;
       for (; oldest_.start + shape_.length <= position_; step(oldest_)) {
         float* recent = sums(oldest_);
-        finish_(recent, recent + lanes_, lanes_, shape_.rms, shape_.floor,
-                results + std::ptrdiff_t{given++} * lanes_);
+        finish_(recent, recent + lanes_, shape_.non_negative ? carried_.data() : nullptr, lanes_,
+                shape_.rms, shape_.floor, results + std::ptrdiff_t{given++} * lanes_);
       }
       if (position_ % kGrid == 0) restart_sums();
     }
@@ -104,11 +105,11 @@ class WindowSums::Running final : public Stage {
   const int lanes_, most_samples_;
   int trail_left_;
   const std::int64_t slots_;
-  AlignedVector<float> sums_, last_;
+  AlignedVector<float> sums_, last_, carried_;
   std::int64_t position_ = 0;
   Window oldest_;  // that is not finished
   void (*add_)(const WindowJob&) = BASILAR_SELECT(add_to_windows);
-  void (*finish_)(float*, float*, int, bool, float, float*) = BASILAR_SELECT(finish_window);
+  void (*finish_)(float*, float*, float*, int, bool, float, float*) = BASILAR_SELECT(finish_window);
 };
 
 WindowSums::WindowSums(const WindowShape& shape, const StageInfo& source, int port)

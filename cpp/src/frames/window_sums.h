@@ -16,6 +16,8 @@ struct WindowShape {
   int length;
   // For so many samples before and after its ends, the signal holds its first and last values.
   int lead = 0, trail = 0;
+  // A sum below 0 gives 0, and is carried into the next. Only cutting it off would raise the mean.
+  bool non_negative = false;
   bool rms = false;  // sum the squares, and give the root
   float floor = 0;   // if positive, give the log, of at least this
 };

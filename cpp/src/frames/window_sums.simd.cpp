@@ -37,10 +37,15 @@ void add_to_windows<kIsa>(const WindowJob& job) {
 }
 
 template <>
-void finish_window<kIsa>(float* recent, float* earlier, int lanes, bool root, float floor,
-                         float* result) {
+void finish_window<kIsa>(float* recent, float* earlier, float* carried, int lanes, bool root,
+                         float floor, float* result) {
   for (int lane = 0; lane < lanes; lane += kWidth) {
-    const Vec sum = load(recent + lane) + load(earlier + lane);
+    Vec sum = load(recent + lane) + load(earlier + lane);
+    if (carried) {
+      sum += load(carried + lane);
+      store(carried + lane, xsimd::min(sum, Vec(0.f)));
+      sum = xsimd::max(sum, Vec(0.f));
+    }
     const Vec value = root ? xsimd::sqrt(sum) : sum;
     store(result + lane, floor > 0 ? xsimd::log(xsimd::max(value, Vec(floor))) : value);
     store(recent + lane, Vec(0.f));

@@ -25,8 +25,9 @@ template <Isa>
 void add_to_windows(const WindowJob& job);
 
 // Writes recent + earlier, or its root, or the log of that if floor > 0. Clears both.
+// `carried`, unless null, is added to the sum, and then takes over what lies below 0.
 template <Isa>
-[[gnu::visibility("hidden")]] void finish_window(float* recent, float* earlier, int lanes,
-                                                 bool root, float floor, float* result);
+[[gnu::visibility("hidden")]] void finish_window(float* recent, float* earlier, float* carried,
+                                                 int lanes, bool root, float floor, float* result);
 
 }  // namespace basilar

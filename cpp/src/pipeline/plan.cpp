@@ -89,7 +89,7 @@ bool add_reducers(Plan& plan, PlanOutput& source, const PipelineOptions& options
   };
   if (info().ports[source.port].kind == Kind::spikes || info().fs != options.fs) return false;
   if (options.output_fs.value_or(options.fs) != options.fs) {
-    append(design_downsampler(*options.output_fs, info(), source.port));
+    append(design_downsampler(*options.output_fs, info(), source.port, options.allow_negative));
   }
   if (options.frames) append(design_frames(*options.frames, info(), source.port));
   return true;

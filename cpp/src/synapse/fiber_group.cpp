@@ -9,7 +9,12 @@ namespace basilar {
 Port FiberPlanes::port(std::string name, std::string unit, Kind kind) const {
   std::vector<int> leading = {ears, trials, fibers};
   std::erase(leading, 1);
-  return {.name = name, .unit = unit, .kind = kind, .leading = leading, .trials = trials};
+  return {.name = name,
+          .unit = unit,
+          .kind = kind,
+          .leading = leading,
+          .trials = trials,
+          .non_negative = true};
 }
 
 void FiberPlanes::check_room(const StageSetup& setup, int most_given) const {

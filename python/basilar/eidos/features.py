@@ -67,7 +67,11 @@ class Features:
         kept = stages if self._every_stage else stages[-1:]
         options: Options = {"keep": [_name(stage) for stage in kept]}
         if any(stage.output not in _EVENTS for stage in kept):
-            options |= {"output_fs": fs, "frames": reduction.engine_frames()}
+            options |= {
+                "output_fs": fs,
+                "allow_negative": True,
+                "frames": reduction.engine_frames(),
+            }
         return Pipeline(models, working, **options), kept, reduction
 
 

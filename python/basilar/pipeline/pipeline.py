@@ -100,6 +100,7 @@ class Pipeline:
         keep: the outputs to give; by default the last model's main one.
         frames: reduce signals to `Frames`.
         output_fs: low-pass signals and bring them to this lower rate, before any frames.
+        allow_negative: let a rate ring below zero in that low-pass, which then stays linear.
         channels: give so many evenly spread channels, or those of a slice or list of indices.
         cf: the CFs of an input that is (channels, time).
         seed: for the random models; by default one is drawn, and recorded in the result.

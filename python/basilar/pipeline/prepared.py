@@ -67,7 +67,7 @@ class Prepared:
         options.fs, options.source_fs = self.fs, request.source_fs
         options.keep, options.trials = request.keep, request.trials
         options.input_channels, options.input_cf = request.input_channels, request.cf
-        options.output_fs = request.output_fs
+        options.output_fs, options.allow_negative = request.output_fs, request.allow_negative
         options.frames = request.frames._native() if request.frames else None
         self.native = _core.Pipeline(chain, options)
         channels = None
@@ -90,6 +90,7 @@ class Prepared:
             "keep": [label.name for label in self.labels],
             "frames": asdict(request.frames) if request.frames else None,
             "output_fs": request.output_fs,
+            **({"allow_negative": True} if request.allow_negative else {}),
             "channels": channels,
             "cf": list(request.cf) or None,
         }

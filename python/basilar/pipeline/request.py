@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     keep: str | Sequence[str] | None
     frames: Frames | None
     output_fs: float | None
+    allow_negative: bool
     channels: Channels | None
     cf: ArrayLike | None
     seed: int | None
@@ -39,6 +40,7 @@ class Request(NamedTuple):
     keep: tuple[str, ...]
     frames: Frames | None
     output_fs: float | None
+    allow_negative: bool
     channels: int | tuple[int, ...] | range | None
     trials: int
     input_channels: int
@@ -56,6 +58,8 @@ def make_request(options: Options, input_fs: float, input_channels: int = 0) -> 
     kept = () if keep is None else tuple(keep) if several else (keep,)
     if keep is not None and not (kept and all(isinstance(name, str) for name in kept)):
         raise ValueError(f"keep must name at least one output, not be {keep!r}")
+    if not isinstance(allow_negative := options.get("allow_negative", False), bool | np.bool_):
+        raise TypeError(f"allow_negative must be true or false, not {allow_negative!r}")
     trials, source_fs = options.get("trials"), _number(options, "source_fs")
     return Request(
         input_fs,
@@ -64,6 +68,7 @@ def make_request(options: Options, input_fs: float, input_channels: int = 0) -> 
         tuple(as_text("keep", name) for name in kept),
         frames,
         _number(options, "output_fs"),
+        bool(allow_negative),
         _hashable_channels(options.get("channels")),
         1 if trials is None else whole("trials", trials, 1, 2**31),
         input_channels,
