@@ -93,7 +93,7 @@ def vector_strength(spikes: SpikeTrains, frequency: ArrayLike) -> Floats:
     hz = np.asarray(frequency, float)
     if hz.shape not in ((), (spikes.channels,)) or not (np.isfinite(hz) & (hz > 0)).all():
         raise ValueError(
-            f"frequency must be one positive number or {spikes.channels}, not {frequency}"
+            f"frequency must be one positive number or {spikes.channels}, not {frequency!r}"
         )
     shape, rows = spikes.cells()
     sums = np.zeros((math.prod(shape), 3))
