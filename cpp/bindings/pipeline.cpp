@@ -257,6 +257,7 @@ void bind_pipeline(py::module_& module) {
       .def_property_readonly("outputs", &Pipeline::outputs, py::return_value_policy::copy)
       .def_property_readonly("available_outputs", &Pipeline::available_outputs)
       .def_property_readonly("is_random", &Pipeline::is_random)
+      .def_property_readonly("is_linear", &Pipeline::is_linear)
       .def_property_readonly("latency", &Pipeline::latency)
       .def_property_readonly("hearing_loss",
                              [](const Pipeline& self) {

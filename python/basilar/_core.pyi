@@ -206,6 +206,7 @@ class Pipeline:
     outputs: list[OutputInfo]
     available_outputs: list[str]
     is_random: bool
+    is_linear: bool
     latency: float
     hearing_loss: NDArray[np.void]
     def __init__(self, chain: Sequence[Model], options: PipelineOptions) -> None: ...

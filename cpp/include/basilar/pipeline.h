@@ -110,6 +110,8 @@ class Pipeline {
   const std::vector<std::string>& available_outputs() const;
   int input_rows() const;
   bool is_random() const;
+  // If so, the level of the sound only scales the outputs.
+  bool is_linear() const;
   // The longest wait, in seconds, from an instant of the input until a stream gives its outputs.
   double latency() const;
   // How the cochlea meets its audiogram, if it has one: all its channels, ear after ear.

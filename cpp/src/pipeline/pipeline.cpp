@@ -44,6 +44,7 @@ const std::vector<OutputInfo>& Pipeline::outputs() const { return plan_->outputs
 const std::vector<std::string>& Pipeline::available_outputs() const { return plan_->available; }
 int Pipeline::input_rows() const { return plan_->input_rows; }
 bool Pipeline::is_random() const { return plan_->random; }
+bool Pipeline::is_linear() const { return plan_->linear; }
 double Pipeline::latency() const { return plan_->latency; }
 
 const std::vector<ChannelLoss>& Pipeline::hearing_loss() const {
