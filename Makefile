@@ -16,10 +16,10 @@ EMULATOR := $(if $(filter Linux,$(shell uname)),ON,OFF)
 .PHONY: demo test lint test-cpp test-shared test-portability test-sanitizers bench clean
 
 demo: .venv/installed
-	$(BIN)/basilar extract "$$SOUND" --frames -o demo/features.npz
-	$(BIN)/basilar encode "$$SOUND" -o demo/spikes.npz
-	$(BIN)/basilar decode demo/spikes.npz -o demo/decoded.wav
-	$(BIN)/basilar plot "$$SOUND" demo/features.npz demo/spikes.npz demo/decoded.wav -o demo/demo.png
+	$(BIN)/basilar extract "$$SOUND" --frames -o demo/features.npz --overwrite
+	$(BIN)/basilar encode "$$SOUND" -o demo/spikes.npz --overwrite
+	$(BIN)/basilar decode demo/spikes.npz -o demo/decoded.wav --overwrite
+	$(BIN)/basilar plot "$$SOUND" demo/features.npz demo/spikes.npz demo/decoded.wav -o demo/demo.png --overwrite
 	@echo "Look at demo/demo.png and listen to demo/decoded.wav."
 export SOUND
 

@@ -12,14 +12,10 @@ import pytest
 
 import basilar as bs
 from basilar.corpus import run
+from corpus_support import BANK, record
 from support import assert_same, noise
 
-BANK = bs.Pipeline([bs.GammatoneSlaney(num_channels=8)], frames=bs.Frames())
 NERVE = bs.Pipeline.parse("gammatone_slaney:num_channels=4,meddis1986,jackson:fibers=5")
-
-
-def record(path, seed=0, fs=16000, seconds=0.2):
-    bs.Sound(noise(round(seconds * fs), seed), fs).save(path)
 
 
 def outputs(folder):
@@ -335,7 +331,7 @@ def test_dask_gives_the_same_outputs_though_a_worker_is_killed(corpus, cli):
 
 
 def test_files_that_share_a_call_come_out_as_alone(corpus, monkeypatch):
-    monkeypatch.setattr(run._Run, "_chunks", lambda self, workers: [self.recordings])
+    monkeypatch.setattr(run._Run, "_chunks", lambda self, *_: [self.recordings])
     for i in range(20):
         record(f"in/more/{i}.wav", i, fs=8000 if i == 19 else 16000, seconds=0.2 + i / 1000)
     bs.Sound(1000 * noise(3200, rms=1), 16000).save("in/more/5.wav")

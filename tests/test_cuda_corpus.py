@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import basilar as bs
-from basilar.corpus import one_file
+from basilar.corpus import one_file, run, workers
 from basilar.lca import gpu
 from cuda_support import spoken
 from lca_support import assert_same_code
@@ -77,3 +77,40 @@ def test_long_files_are_never_held_whole(corpus, batches, tmp_path, monkeypatch)
     monkeypatch.setattr(one_file, "_SAMPLES_AT_ONCE", 100)
     assert bs.encode_corpus(corpus, tmp_path / "out", **OPTIONS).made == FILES
     assert max(batches) == 1
+
+
+def test_batches_are_full_though_a_file_is_long(batches, tmp_path, monkeypatch):
+    monkeypatch.setattr(one_file, "_SAMPLES_AT_ONCE", 100)
+    for index in range(300):
+        soundfile.write(tmp_path / f"{index}.wav", spoken()[index:][: 40 if index else 200], 16000)
+    for index in range(300, 512):
+        (tmp_path / f"{index}.wav").hardlink_to(tmp_path / "1.wav")
+    monkeypatch.setattr(run, "Processes", None)  # one process has the GPU, however many files
+    assert bs.encode_corpus(tmp_path, tmp_path / "out", **OPTIONS).made == 512
+    assert batches[1:] == [255, 256]  # after the check of the device
+
+
+def test_only_workers_open_the_gpu(corpus, emulator, tmp_path, monkeypatch):
+    emulated = gpu._cuda
+
+    class Elsewhere(workers.ThisProcess):
+        count = 2
+
+        def __init__(self, count):
+            pass
+
+        def map(self, work, chunks):
+            with monkeypatch.context() as worker:
+                worker.setattr(gpu, "_cuda", emulated)
+                return iter(list(super().map(work, chunks)))
+
+    monkeypatch.setattr(gpu, "_cuda", None)
+    monkeypatch.setattr(run, "_FILES_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(run, "Processes", Elsewhere)
+    assert bs.encode_corpus(corpus, tmp_path / "out", threads=2, **OPTIONS).made == FILES
+
+
+def test_what_the_gpu_cannot_do_fails_once(corpus, cuda, tmp_path):
+    with pytest.raises(ValueError, match=r"(?i)matching"):
+        bs.encode_corpus(corpus, tmp_path / "out", solver=bs.MatchingPursuit(), device="cuda")
+    assert not (tmp_path / "out").exists()

@@ -3,8 +3,9 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.options import Threads, given
+from basilar.cli.options import Overwrite, Threads, given
 from basilar.io.atomic import atomic_path
+from basilar.io.overwrite import check_report
 
 
 def contrast(
@@ -61,6 +62,7 @@ def contrast(
     control: Annotated[bool, typer.Option(help="Also train on shuffled labels.")] = True,
     seed: int = 0,
     cache: Annotated[Path | None, typer.Option(help="Keep the features here instead.")] = None,
+    overwrite: Overwrite = False,
     threads: Threads = None,
 ) -> None:
     """Compare features on phonemic contrasts, within and across languages."""
@@ -68,6 +70,7 @@ def contrast(
     from rich.text import Text
 
     from basilar.contrast import CLASSIFIERS, PAPER_CLASSIFIERS, Corpus, run
+    from basilar.contrast.table import Cell
 
     presets = PAPER_CLASSIFIERS if paper else CLASSIFIERS
     if unknown := set(models or ()) - presets.keys():
@@ -80,6 +83,8 @@ def contrast(
         Corpus(folder, language, alignments=aligned.get(language), speaker=patterns.get(language))
         for language, folder in folders
     ]
+    csv, picture = output / "table.csv", output / "table.png"
+    check_report(csv, ",".join(Cell._fields) + "\n", [picture], "basilar contrast", overwrite)
     output.mkdir(parents=True, exist_ok=True)
     with Console(stderr=True).status("starting") as status:
         table = run(
@@ -93,9 +98,9 @@ def contrast(
             progress=lambda doing: status.update(Text(doing)),
             **given(contrasts=contrasts, features=features),
         )
-    table.save(output / "table.csv")
+    table.save(csv)
     print(table)
-    with atomic_path(output / "table.png") as temporary:
+    with atomic_path(picture) as temporary:
         table.plot().savefig(temporary, format="png")
 
 

@@ -6,10 +6,19 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from basilar.cli.corpus import Inputs, Output, Scheduler, is_one_file, show_run
-from basilar.cli.options import FileChannel, Level, Threads, given
+from basilar.cli.corpus import (
+    Inputs,
+    Output,
+    Scheduler,
+    SourceFs,
+    claim_output,
+    is_one_file,
+    save_stamped,
+    show_run,
+)
+from basilar.cli.options import FileChannel, Level, Overwrite, Threads, given
 from basilar.corpus.calls import encode_corpus
-from basilar.corpus.one_file import encode_file
+from basilar.corpus.one_file import dictionary_at, encode_file
 from basilar.lca.dictionary import Dictionary
 from basilar.lca.solvers import LCA, MatchingPursuit, PaperLCA, Solver
 
@@ -69,6 +78,8 @@ def encode(
     pad: Annotated[bool, typer.Option(help="Let atoms overhang the ends of the sound.")] = True,
     level: Level = None,
     channel: FileChannel = None,
+    source_fs: SourceFs = None,
+    overwrite: Overwrite = False,
     device: Device = "cpu",
     threads: Threads = None,
     scheduler: Scheduler = None,
@@ -85,10 +96,9 @@ def encode(
         nonlinearity=nonlinearity,
         trace=trace or None,
     )
+    atoms = partial(choose_dictionary, dictionary, channels=channels, length=length, stride=stride)
     options: dict[str, Any] = {
-        "dictionary": partial(
-            choose_dictionary, dictionary, channels=channels, length=length, stride=stride
-        ),
+        "dictionary": dictionary_at(atoms, source_fs),
         "solver": chosen,
         "pad": pad,
         "level": level,
@@ -97,11 +107,11 @@ def encode(
         "threads": threads,
     }
     if not one_file:
-        return show_run(
-            output, partial(encode_corpus, inputs, output, scheduler=scheduler, **options)
-        )
+        run = partial(encode_corpus, inputs, output, overwrite=overwrite, scheduler=scheduler)
+        return show_run(output, partial(run, **options), level)
+    stamp = claim_output(output, inputs[0], "spikegram", overwrite, [dictionary])
     code = encode_file(inputs[0], **options)
-    code.save(output)
+    save_stamped(output, code.to_archive(), stamp)
     print(f"{typer.format_filename(output)}: {str(code).strip('<>')}")
 
 

@@ -5,21 +5,34 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.corpus import Inputs, Output, Scheduler, is_one_file, show_run
+from basilar.cli.corpus import (
+    Inputs,
+    Output,
+    Scheduler,
+    SourceFs,
+    claim_output,
+    is_one_file,
+    save_stamped,
+    show_levels,
+    show_run,
+)
 from basilar.cli.options import (
     AudiogramFile,
     Ear,
     FileChannel,
     Level,
+    Overwrite,
     Threads,
     given,
     with_audiogram,
 )
 from basilar.corpus.calls import extract_corpus
-from basilar.corpus.one_file import extract_file
+from basilar.corpus.one_file import extract_file, require_a_frame
+from basilar.corpus.source import Source
 from basilar.frames import Frames
 from basilar.pipeline.config import file_channel, read_config
 from basilar.pipeline.pipeline import Pipeline
+from basilar.pipeline.result import Result
 
 
 def extract(
@@ -69,6 +82,7 @@ def extract(
         float | None,
         typer.Option(metavar="HZ", help="The working rate. [default: what the models need]"),
     ] = None,
+    source_fs: SourceFs = None,
     output_fs: Annotated[
         float | None,
         typer.Option(metavar="HZ", help="Low-pass the outputs and save them at this rate."),
@@ -82,6 +96,7 @@ def extract(
     trials: Annotated[
         int | None, typer.Option(help="Independent repeats of the random models.")
     ] = None,
+    overwrite: Overwrite = False,
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -98,6 +113,7 @@ def extract(
         channel = file_channel(read_config(config))
     options = given(
         level=level,
+        source_fs=source_fs,
         keep=[name.strip() for names in keep for name in names.split(",")] if keep else None,
         output_fs=output_fs,
         channels=channels,
@@ -110,12 +126,19 @@ def extract(
         options["frames"] = replace(base.options.get("frames") or Frames(), **framing)
     pipeline = Pipeline(base.models, base.fs if fs is None else fs, **{**base.options, **options})
     pipeline = with_audiogram(pipeline, audiogram, ear)
+    level = pipeline.options.get("level")
     if not one_file:
-        return show_run(
-            output,
-            partial(extract_corpus, inputs, output, pipeline, channel=channel, scheduler=scheduler),
+        run = partial(
+            extract_corpus, inputs, output, pipeline, channel=channel, overwrite=overwrite
         )
+        return show_run(output, partial(run, scheduler=scheduler), level)
+    stamp = claim_output(output, inputs[0], Result.KIND, overwrite, [config, audiogram])
     result = extract_file(inputs[0], pipeline, channel=channel)
-    result.save(output)
+    if any(getattr(saved, "shape", ())[-1:] == (0,) for saved in result.values()):
+        source = Source(inputs[0])
+        require_a_frame(pipeline.options.get("frames"), source.most_samples() / source.fs)
+    save_stamped(output, result.to_archive(), stamp)
     for saved in result.values():
         print(f"{typer.format_filename(output)}: {str(saved).strip('<>')}")
+    if (heard := result.config["source"].get("db_spl")) is not None:
+        show_levels([heard], level is not None)

@@ -2,11 +2,13 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from basilar.cli.corpus import claim_output
 from basilar.cli.encode import (
     AtomChannels,
     AtomLength,
@@ -14,11 +16,11 @@ from basilar.cli.encode import (
     DictionaryName,
     choose_dictionary,
 )
-from basilar.cli.options import (
-    given,
-    require_suffix,
-)
-from basilar.io.atomic import atomic_path
+from basilar.cli.options import Overwrite, given
+from basilar.corpus.existing import meta_of_kind, source_in
+from basilar.io.archive import fill_archive
+from basilar.io.atomic import atomic_path, require_suffix
+from basilar.io.overwrite import check_output, holds_nothing
 from basilar.lca.dictionary import Dictionary, default_dictionary
 from basilar.lca.live import Encoder
 from basilar.live.meter import Meter
@@ -94,6 +96,7 @@ def live(
         str | None,
         typer.Option(help="The microphone's number or name, as in 'python -m sounddevice'."),
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Turn sound into a sparse code as it comes. Ctrl-C ends the run and loses nothing."""
     if output:
@@ -104,6 +107,13 @@ def live(
         _refuse("raw PCM on standard input (-)", format=pcm, input_channels=input_channels)
     if sound is not None:
         _refuse("the microphone", device=device)
+
+    record: dict[str, Any] = {}
+    if output and sound and sound != "-":
+        stamp = claim_output(output, Path(sound), "spikegram", overwrite, [dictionary])
+        record = {"source": {"path": sound, "channel": channel, "level": None}, "stamp": stamp}
+    elif output:
+        check_output(output, overwrite, _unless_a_take, [dictionary])
 
     def choose(rate: float) -> Dictionary:
         sizes = {"channels": channels, "length": length, "stride": stride}
@@ -129,10 +139,18 @@ def live(
     with stop_on_signals() as stop:
         printing = not sys.stdout.isatty() if spikes is None else spikes
         printer = Printer(sys.stdout.fileno(), fs, stop) if printing else None
-        _run(Session(encoder, printer, output is not None, duration), source(stop), output)
+        session = Session(encoder, printer, output is not None, duration)
+        _run(session, source(stop), output, record, keep_earlier=not (record or overwrite))
 
 
-def _run(session: Session, blocks: Blocks, output: Path | None) -> None:
+def _run(
+    session: Session,
+    blocks: Blocks,
+    output: Path | None,
+    record: dict[str, Any],
+    keep_earlier: bool,
+) -> None:
+    """`record` is what the saved code is to say of the file that it came from."""
     fault = None
     # Made first, so that a folder that cannot be written is found before the recording.
     with atomic_path(output) if output else nullcontext() as temporary:
@@ -143,13 +161,33 @@ def _run(session: Session, blocks: Blocks, output: Path | None) -> None:
             if not session.num_samples:
                 raise
             fault = error
-        if temporary:
-            session.code().save(temporary)
+        if output and temporary:
+            kind, meta, arrays = session.code().to_archive()
+            fill_archive(temporary, kind, meta | record, arrays)
+            if keep_earlier and not holds_nothing(output):
+                _set_aside(output)
     with suppress(OSError):  # the terminal may be gone
         saved = f"{typer.format_filename(output)}: " if output else ""
         print(saved + session.meter.summary(), file=sys.stderr)
     if fault:
         raise fault
+
+
+def _unless_a_take(path: Path) -> str | None:
+    try:
+        source = source_in(meta_of_kind(path, "spikegram"))
+    except ValueError as error:
+        return str(error)
+    return f"was made from {source.get('path')}" if source else None
+
+
+def _set_aside(output: Path) -> None:
+    """What came from a microphone or a pipe cannot be made again."""
+    take = output.resolve()
+    names = (take.with_suffix(f".{number}.npz") for number in count(1))
+    aside = take.rename(next(name for name in names if not name.exists()))
+    with suppress(OSError):  # the terminal may be gone
+        print(f"The earlier take is now {typer.format_filename(aside)}.", file=sys.stderr)
 
 
 def _showing(meter: Meter) -> AbstractContextManager[object]:

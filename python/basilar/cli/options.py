@@ -22,6 +22,12 @@ FileChannel = Annotated[
     typer.Option("--channel", help="Read this channel of the file, from 0. [default: their mean]"),
 ]
 Threads = Annotated[int | None, typer.Option(min=1, max=4095, help="[default: all available CPUs]")]
+Overwrite = Annotated[
+    bool,
+    typer.Option(
+        "--overwrite", help="Replace files that are not this command's own earlier output."
+    ),
+]
 AudiogramFile = Annotated[
     Path | None,
     typer.Option(
@@ -46,12 +52,6 @@ def with_audiogram(pipeline: Pipeline, path: Path | None, ear: str | None) -> Pi
     audiogram = Audiogram.load(path, ear)
     impaired = replace(cochlea, audiogram=audiogram)
     return Pipeline([impaired, *pipeline.models[1:]], pipeline.fs, **pipeline.options)
-
-
-def require_suffix(path: Path, *suffixes: str) -> None:
-    """Refuse a wrong output name before the work is done, not after."""
-    if path.suffix.lower() not in suffixes:
-        raise ValueError(f"the output {path} must end in {' or '.join(suffixes)}")
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -3,13 +3,15 @@ from typing import Annotated, Any
 
 import typer
 
-from basilar.cli.options import require_suffix
+from basilar.cli.options import Overwrite
 from basilar.datasets.outputs import load_saved
-from basilar.io.atomic import atomic_path
+from basilar.io.atomic import atomic_path, require_suffix
+from basilar.io.overwrite import check_output, unless_marked
 from basilar.lca.spikegram import Spikegram
 from basilar.sound import load
 
 _MOST_PANELS = 32
+_MARK = "made by basilar plot"
 
 
 def plot(
@@ -19,9 +21,11 @@ def plot(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The .png, .svg or .pdf to write.")
     ],
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw results and sounds, one above the other."""
     require_suffix(output, ".png", ".svg", ".pdf")
+    check_output(output, overwrite, unless_marked(_MARK, "basilar plot"), files)
     panels = [panel for file in files for panel in _panels(file)]
     if not 1 <= len(panels) <= _MOST_PANELS:
         raise ValueError(f"a picture has 1 to {_MOST_PANELS} panels, and these need {len(panels)}")
@@ -37,7 +41,7 @@ def plot(
     for ax in axes:  # so that one instant lies on one vertical line
         ax.set_xlim(min(span[0] for span in spans), max(span[1] for span in spans))
     with atomic_path(output) as temporary:
-        figure.savefig(temporary, format=output.suffix[1:].lower())
+        figure.savefig(temporary, format=output.name[-3:].lower(), metadata={"Creator": _MARK})
 
 
 def _panels(file: Path) -> list[tuple[str, Any]]:

@@ -4,10 +4,18 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.corpus import Inputs
-from basilar.cli.options import Threads, given
-from basilar.cli.training import Epochs, Minutes, name_skipped, show_training, use_threads
+from basilar.cli.corpus import Inputs, show_left_out
+from basilar.cli.options import Overwrite, Threads, given
+from basilar.cli.training import (
+    Epochs,
+    Minutes,
+    claim_dictionary,
+    name_skipped,
+    show_training,
+    use_threads,
+)
 from basilar.io.atomic import atomic_path
+from basilar.io.overwrite import check_report
 from basilar.lca.dictionary import Dictionary
 from basilar.training.examples import hold_out, read_examples
 from basilar.training.layouts import find_split
@@ -40,11 +48,12 @@ def reproduce(
         ),
     ] = None,
     minutes: Minutes = 120,
+    overwrite: Overwrite = False,
     threads: Threads = None,
 ) -> None:
     """Draw the five figures of Bahadi, Rouat and Plourde (2021) for a folder of recordings."""
     from basilar.training.comparison import Comparison
-    from basilar.training.figures import draw_figures
+    from basilar.training.figures import draw_figures, figure_drawers
 
     recipe = PUBLISHED if paper_recipe else replace(RECIPES["paper"], learn=PUBLISHED.learn)
     recipe = replace(recipe, **given(epochs=epochs))
@@ -52,7 +61,13 @@ def reproduce(
     fs = dictionary.fs if dictionary else _PAPER_FS
     if dictionary is None:
         use_threads(threads)
-    to_learn, to_test = find_split(inputs)
+    left_out: list[str] = []
+    to_learn, to_test = find_split(inputs, left_out)
+    text, learned = output / "summary.txt", output / "adapted.npz"
+    pictures = [output / f"{name}.png" for name in figure_drawers()]
+    check_report(text, r"\d+ test clips: mean SNR", pictures, "basilar reproduce", overwrite)
+    stamps = {} if adapted else claim_dictionary(learned, to_learn, overwrite, [])
+    show_left_out(left_out)
     output.mkdir(parents=True, exist_ok=True)
     test = read_examples(to_test or to_learn, fs, minutes, name_skipped)
     if dictionary is None:
@@ -67,14 +82,14 @@ def reproduce(
     if dictionary is None:
         print(f"Learning from {len(examples)} clips, and testing on {len(test)} others.")
         trainer = Trainer(Dictionary.gammatone(fs), recipe, *hold_out(examples))
-        show_training(trainer, lambda: trainer.save_best(output / "adapted.npz"))
+        show_training(trainer, lambda: trainer.save_best(learned, stamps=stamps))
         dictionary = trainer.best
 
     comparison = Comparison(dictionary, test, example, threads)
+    summary = comparison.summary()
+    with atomic_path(text) as temporary:
+        temporary.write_text(summary, errors="replace")
     for name, figure in draw_figures(comparison):
         with atomic_path(output / f"{name}.png") as temporary:
             figure.savefig(temporary, format="png")
-    summary = comparison.summary()
-    with atomic_path(output / "summary.txt") as temporary:
-        temporary.write_text(summary, errors="replace")
     print(f"\n{summary}\n{typer.format_filename(output)}: five figures and summary.txt")

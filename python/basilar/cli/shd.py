@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from basilar.cli.options import require_suffix
-from basilar.datasets.shd import write_shd
+from basilar.cli.options import Overwrite
+from basilar.datasets.shd import is_from_write_shd, write_shd
+from basilar.io.overwrite import check_output
 
 
 def shd(
@@ -36,12 +37,18 @@ def shd(
         Literal["fiber", "polarity"] | None,
         typer.Option(help="Give each of these its own unit. [default: one unit a channel]"),
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a data set in the layout of the Spiking Heidelberg Digits."""
     from rich.console import Console
     from rich.progress import Progress
 
-    require_suffix(output, ".h5", ".hdf5")
+    check_output(
+        output,
+        overwrite,
+        lambda path: None if is_from_write_shd(path) else "was not made by basilar shd",
+        [labels],
+    )
     console = Console(stderr=True)
     with (
         warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught,

@@ -4,12 +4,21 @@ from typing import Annotated, Literal
 
 import typer
 
-from basilar.cli.corpus import Inputs
+from basilar.cli.corpus import Inputs, show_left_out
 from basilar.cli.encode import AtomChannels, AtomLength, AtomStride, Device, choose_dictionary
-from basilar.cli.options import Threads, given, require_suffix
-from basilar.cli.training import Epochs, Minutes, name_skipped, show_training, use_threads
+from basilar.cli.options import Overwrite, Threads, given
+from basilar.cli.training import (
+    Epochs,
+    Minutes,
+    claim_dictionary,
+    name_skipped,
+    show_training,
+    use_threads,
+)
+from basilar.corpus.existing import meta_of_kind
 from basilar.corpus.inputs import find_recordings
-from basilar.io.archive import read_meta
+from basilar.io.atomic import require_suffix
+from basilar.io.overwrite import check_output
 from basilar.lca import gpu
 from basilar.training.examples import at_speeds, hold_out, read_examples, usual_rate
 from basilar.training.recipe import PUBLISHED, RECIPES
@@ -67,6 +76,7 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on from the checkpoint beside the output.")
     ] = False,
+    overwrite: Overwrite = False,
     device: Device = "cpu",
     threads: Threads = None,
 ) -> None:
@@ -83,12 +93,14 @@ def train(
     )
     factors = _numbers(speeds)
     checkpoint = output.with_suffix(".checkpoint.npz")
-    _check_checkpoint(checkpoint, resume)
+    _check_checkpoint(checkpoint, resume, overwrite)
+    left_out: list[str] = []
+    recordings = find_recordings(inputs, left_out)
+    stamps = claim_dictionary(output, recordings, overwrite, [dictionary])
     use_threads(threads)
     _check_device(device)
     from basilar.training.trainer import Trainer
 
-    recordings = find_recordings(inputs)
     name = dictionary or ("gammatone" if paper_recipe else "wide")
     sizes = {"channels": channels, "length": length, "stride": stride}
     start = choose_dictionary(name, usual_rate(recordings) if fs is None else fs, **sizes)
@@ -98,7 +110,7 @@ def train(
     if held_out is None:
         examples, judged = hold_out(read_examples(recordings, start.fs, minutes, name_skipped))
     else:
-        others = find_recordings(held_out)
+        others = find_recordings(held_out, left_out)
         paths = {recording.path for recording in others}
         recordings = [recording for recording in recordings if recording.path not in paths]
         if not recordings:
@@ -107,17 +119,18 @@ def train(
         judged = read_examples(others, start.fs, minutes, name_skipped)
     examples, judged = (at_speeds(clips, start.fs, factors) for clips in (examples, judged))
     files = len({example.key for example in examples})
+    show_left_out(set(left_out))
     print(f"Learning from {len(examples)} clips of {files} files at {start.fs} Hz.")
 
     trainer = Trainer(start, recipe, examples, judged, device)
 
     def save() -> None:
-        trainer.save_best(output)
+        trainer.save_best(output, stamps=stamps)
         trainer.save_checkpoint(checkpoint)
 
     if resume:
         trainer.resume(checkpoint)
-        trainer.save_best(output)
+        trainer.save_best(output, stamps=stamps)
     show_training(trainer, save)
     best = f"epoch {trainer.best_epoch.number}, {str(trainer.best).strip('<>')}"
     print(f"{typer.format_filename(output)}: {best}")
@@ -140,8 +153,15 @@ def _check_device(device: str) -> None:
         raise RuntimeError(f"--device {device} needs a GPU and a PyTorch that was built with CUDA")
 
 
-def _check_checkpoint(checkpoint: Path, resume: bool) -> None:
+def _check_checkpoint(checkpoint: Path, resume: bool, overwrite: bool) -> None:
     if resume and not checkpoint.exists():
         raise ValueError(f"cannot resume: there is no {checkpoint}")
-    if not resume and checkpoint.exists() and not read_meta(checkpoint).get("finished"):
-        raise ValueError(f"{checkpoint} holds an unfinished run; pass --resume, or delete it")
+
+    def objection(path: Path) -> str | None:
+        try:
+            finished = meta_of_kind(path, "checkpoint").get("finished")
+        except ValueError as error:
+            return str(error)
+        return None if finished else "holds an unfinished run, which --resume goes on with"
+
+    check_output(checkpoint, overwrite or resume, objection)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +21,8 @@ from basilar.signal import Signal
 
 
 @dataclass(frozen=True)
-class _Framing:
+class _Framing(Job):
     front_end: FrontEnd
-    together: ClassVar[int] = 1
 
     def fixed(self, fs: float, earlier: dict[str, Any]) -> tuple[Job, dict[str, Any]]:
         return self, self.settings()
@@ -54,10 +53,11 @@ def cache_frames(
     """Where each recording's frames lie, once those that were missing or stale have been made."""
     job = _Framing(front_end)
     folder = cache / digest([language, job.settings()])[:16]
-    report = run_corpus(job, recordings, folder, threads, None, progress)
+    report = run_corpus(job, recordings, folder, threads, None, progress, overwrite=True)
     if report.failed:
         raise ValueError(min(report.failed.values()))
-    return {entry["input"]: folder / entry["output"] for entry in read_manifest(folder)}
+    done = [entry for entry in read_manifest(folder) if entry["status"] == "done"]
+    return {entry["input"]: folder / entry["output"] for entry in done}
 
 
 def load_frames(path: Path) -> Signal:

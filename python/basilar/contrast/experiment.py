@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import product
 from pathlib import Path
@@ -178,9 +178,10 @@ class _Experiment:
         grid = product(rows, self.contrasts, self.languages, range(self.repeats))
         fits = [self._fit(key, examples) for key in grid]
         areas = {}
-        for done, (fit, logits) in enumerate(workers.map(_Fit.run, fits), 1):
+        for done, (fit, logits) in enumerate(workers.map(_run_fits, [[each] for each in fits]), 1):
             self.progress(f"{name}, {examples.channels} channels: {done} of {len(fits)} trained")
-            assert logits is not None
+            if logits is None:
+                raise RuntimeError(f"{name}: a training process died, perhaps for lack of memory")
             row, contrast, train, repeat = fit.key
             for test, scores in zip(self.languages, logits, strict=True):
                 areas[row, contrast, train, test, repeat] = self._bootstraps[contrast, test].areas(
@@ -217,6 +218,10 @@ class _Experiment:
 
     def _rng(self, *purpose: object) -> np.random.Generator:
         return np.random.default_rng([self.seed, clip_number(repr(purpose))])
+
+
+def _run_fits(fits: Sequence[_Fit]) -> list[list[Samples]]:
+    return [fit.run() for fit in fits]
 
 
 def _checked_front_end(features: Features) -> FrontEnd:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from basilar.io.atomic import StrPath, atomic_path
+from basilar.io.atomic import StrPath, atomic_path, require_suffix
 from basilar.io.table import as_text_cell
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ class Table:
 
     def save(self, path: StrPath) -> None:
         """Write CSV, with a line for each cell."""
+        require_suffix(path, ".csv")
         with atomic_path(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as f:
             writer = csv.writer(f, lineterminator="\n")
             writer.writerow(Cell._fields)

@@ -12,6 +12,7 @@ from basilar.io.text import read_text
 AUDIO_SUFFIXES = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus",
                   ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf", ".sph", ".nist"}  # fmt: skip
 LIST_SUFFIXES = {".txt", ".lst", ".list"}
+_SUFFIXES_SHOWN = 8
 
 Inputs = StrPath | Iterable[StrPath]
 
@@ -29,16 +30,20 @@ def names_many(path: StrPath) -> bool:
     return Path(path).is_dir() or Path(path).suffix.lower() in {*LIST_SUFFIXES, ".scp"}
 
 
-def find_recordings(inputs: Inputs) -> list[Recording]:
-    """The recordings that the inputs name, once each, sorted by key."""
+def find_recordings(inputs: Inputs, left_out: list[str] | None = None) -> list[Recording]:
+    """The recordings that the inputs name, once each, sorted by key.
+
+    `left_out` gets the other files of the folders among the inputs.
+    """
     given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     named: list[tuple[str, str]] = []
     files: list[str] = []
+    others: list[str] = []
     folders: set[str] = set()
     for path in map(Path, given):
         if path.is_dir():
             folders.add(_absolute(path))
-            files += files_below(_absolute(path), AUDIO_SUFFIXES)
+            files += files_below(_absolute(path), AUDIO_SUFFIXES, others)
         elif path.suffix.lower() == ".scp":
             named += _read_table(path)
         else:
@@ -46,7 +51,11 @@ def find_recordings(inputs: Inputs) -> list[Recording]:
             folders.update(file.rpartition(os.sep)[0] or os.sep for file in listed)
             files += listed
     if not files and not named:
-        raise ValueError(f"found no audio files in {', '.join(map(str, given)) or 'nothing'}")
+        where = ", ".join(map(str, given)) or "nothing"
+        only = f", only {count_by_suffix(others)}" if others else ""
+        raise ValueError(f"found no audio files in {where}{only}")
+    if left_out is not None and others:
+        left_out += sorted(set(others).difference(files, (file for _, file in named)))
 
     root = os.path.commonpath(folders).rstrip(os.sep) + os.sep if folders else ""
     mirrored = {file.removeprefix(root): file for file in files}
@@ -62,13 +71,24 @@ def find_recordings(inputs: Inputs) -> list[Recording]:
     return sorted(recordings)
 
 
+def count_by_suffix(files: Iterable[str]) -> str:
+    """Such as "12 .txt, 1 .mkv", with the commonest first."""
+    counts = Counter(Path(file).suffix.lower() or "without a suffix" for file in files)
+    shown = [f"{count} {suffix}" for suffix, count in counts.most_common(_SUFFIXES_SHOWN)]
+    return ", ".join(shown + ["..."] * (len(counts) > _SUFFIXES_SHOWN))
+
+
 def _absolute(path: StrPath) -> str:
     return os.path.abspath(path)  # noqa: PTH100 (links keep their own names and places)
 
 
 def files_below(
-    folder: str, suffixes: Container[str], above: tuple[str, ...] = ()
+    folder: str,
+    suffixes: Container[str],
+    others: list[str] | None = None,
+    above: tuple[str, ...] = (),
 ) -> Iterator[str]:
+    """Those with one of the suffixes. `others` gets the rest, but for hidden ones."""
     real = os.path.realpath(folder)
     if real in above:  # a link back up the tree
         return
@@ -76,9 +96,11 @@ def files_below(
         visible = [entry for entry in entries if not entry.name.startswith(".")]
     for entry in visible:
         if entry.is_dir():
-            yield from files_below(entry.path, suffixes, (*above, real))
+            yield from files_below(entry.path, suffixes, others, (*above, real))
         elif entry.name[entry.name.rfind(".") :].lower() in suffixes:
             yield entry.path
+        elif others is not None:
+            others.append(entry.path)
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,12 +1,13 @@
 """What a corpus run does to each file. A job is pickled to the processes that run it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 
-from basilar.corpus.one_file import DictionaryChoice, encode_files, extract_files
+from basilar.corpus.one_file import DictionaryChoice, encode_files, extract_files, require_a_frame
 from basilar.io.archive import Archive
 from basilar.lca.dictionary import Dictionary
 from basilar.lca.encoding import encode
@@ -14,31 +15,57 @@ from basilar.lca.gpu import is_cpu
 from basilar.lca.solvers import Solver, solver_to_json
 from basilar.pipeline.pipeline import Pipeline
 from basilar.pipeline.request import choose_seed
+from basilar.pipeline.result import Result
 from basilar.samples import at_level
 
 _LANES = 16
 _FILES_FOR_A_GPU = 256
 
 
-class Job(Protocol):
-    def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
-        """This job for files of rates up to `fs`, with nothing left open, and its settings.
+class Job(ABC):
+    kind: ClassVar[str] = Result.KIND
+    """Of the files that it saves."""
 
-        `earlier` are the settings of the last run into the same folder. Bad settings fail here.
+    @abstractmethod
+    def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
+        """This job with nothing left open, and its settings. Bad settings fail here.
+
+        `fs` is the folder's rate, unless the job has its own. `earlier` are the settings of the
+        last run into the same folder.
         """
+
+    @abstractmethod
+    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]: ...
 
     @property
     def together(self) -> int:
         """How many files to give `run` at once. Only a job that is not random may take several."""
+        return 1
 
-    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]: ...
+    @property
+    def on_gpu(self) -> bool:
+        return False
+
+    def check_device(self, chunk: Sequence[None]) -> list[None]:
+        """Fail if this process cannot do the job. A worker is given it with a chunk of nothing."""
+        return list(chunk)
+
+    def check_length(self, seconds: float) -> None:  # noqa: B027 (most jobs take any)
+        """Fail if even the longest recording, of this length, would give nothing."""
 
 
 @dataclass(frozen=True)
-class Extraction:
+class Extraction(Job):
     pipeline: Pipeline
     channel: int | None
-    together: int = 1
+    lanes: int = 1
+
+    @property
+    def together(self) -> int:
+        return self.lanes
+
+    def check_length(self, seconds: float) -> None:
+        require_a_frame(self.pipeline.options.get("frames"), seconds)
 
     def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
         options = self.pipeline.options
@@ -56,12 +83,14 @@ class Extraction:
         )
         pipeline.require_sound()
         nothing = np.zeros((2, 0) if pipeline.ears == 2 else 0)
-        settings = dict(pipeline(nothing, source_fs).config, channel=self.channel)
+        settings = dict(
+            pipeline(nothing, source_fs).config, channel=self.channel, source_fs=source_fs
+        )
         for per_file in ("input_fs", "clip"):
             settings.pop(per_file, None)
         # Only frames are small enough to hold a vector's worth of clips.
-        together = _LANES if settings["frames"] and "seed" not in settings else 1
-        return replace(self, pipeline=pipeline, together=together), settings
+        lanes = _LANES if settings["frames"] and "seed" not in settings else 1
+        return replace(self, pipeline=pipeline, lanes=lanes), settings
 
     def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]:
         results = extract_files(
@@ -71,7 +100,9 @@ class Extraction:
 
 
 @dataclass(frozen=True)
-class Encoding:
+class Encoding(Job):
+    kind: ClassVar[str] = "spikegram"
+
     dictionary: DictionaryChoice
     solver: Solver | None
     pad: bool
@@ -81,7 +112,17 @@ class Encoding:
 
     @property
     def together(self) -> int:
-        return 1 if is_cpu(self.device) else _FILES_FOR_A_GPU
+        return _FILES_FOR_A_GPU if self.on_gpu else 1
+
+    @property
+    def on_gpu(self) -> bool:
+        return not is_cpu(self.device)
+
+    def check_device(self, chunk: Sequence[None]) -> list[None]:
+        assert isinstance(self.dictionary, Dictionary)
+        options: Any = {"solver": self.solver, "pad": self.pad, "device": self.device}
+        encode(np.zeros(0), self.dictionary.fs, dictionary=self.dictionary, **options)
+        return list(chunk)
 
     def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
         chosen = self.dictionary(fs) if callable(self.dictionary) else self.dictionary
@@ -91,7 +132,6 @@ class Encoding:
             dictionary=chosen,
             solver=self.solver,
             pad=self.pad,
-            device=self.device,
         )
         assert code.solver is not None
         meta, arrays = code.dictionary.to_entries()

@@ -1,15 +1,16 @@
 """One audio file into features or a sparse code, in memory that does not grow with the sound."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Unpack
 
 from basilar.ahead import made_ahead
 from basilar.arguments import whole
 from basilar.corpus.source import Source
+from basilar.frames import Frames
 from basilar.io.atomic import StrPath
-from basilar.lca.dictionary import Dictionary
+from basilar.lca.dictionary import Dictionary, default_dictionary
 from basilar.lca.encoding import encode, encode_blocks
 from basilar.lca.solvers import Solver
 from basilar.lca.spikegram import Spikegram
@@ -18,7 +19,7 @@ from basilar.pipeline.pipeline import Pipeline, as_pipeline
 from basilar.pipeline.request import Options
 from basilar.pipeline.result import Result
 from basilar.resample import resample_blocks
-from basilar.samples import join_blocks
+from basilar.samples import Samples, as_rate, join_blocks
 
 if TYPE_CHECKING:
     from basilar.io.audio_reader import Channel
@@ -56,6 +57,10 @@ def extract_files(
             raise ValueError(
                 f"two ears need a file with two channels, and {path} has {source.channels}"
             )
+    nonlinear = not pipeline._is_linear(sources[0].fs, options)
+    if nonlinear:
+        for source in sources:
+            source.measure()
     if any(source.most_samples() > _SAMPLES_AT_ONCE for source in sources):
         results = [
             pipeline._run_blocks(source.blocks(), source.fs, source.most_samples(), options)
@@ -72,10 +77,11 @@ def extract_files(
             {
                 **result.config,
                 "level": level,
-                "source": {"path": os.fspath(path), "channel": channel},
+                "source": {"path": os.fspath(path), "channel": channel}
+                | ({"db_spl": source.db_spl()} if nonlinear else {}),
             },
         )
-        for path, result in zip(paths, results, strict=True)
+        for path, source, result in zip(paths, sources, results, strict=True)
     ]
 
 
@@ -110,18 +116,45 @@ def encode_files(
     sources = [Source(path, level, channel, _SAMPLES_AT_ONCE) for path in paths]
     chosen = dictionary(sources[0].fs) if callable(dictionary) else dictionary
     fs = chosen.fs if isinstance(chosen, Dictionary) else sources[0].fs
-    sounds = [resample_blocks(source.blocks(), source.fs, fs) for source in sources]
-    long = any(source.most_samples() > _SAMPLES_AT_ONCE for source in sources)
-    if long:
-        sounds = [made_ahead(blocks, options["threads"]) for blocks in sounds]
-    if long or len(sources) == 1:
-        codes = [encode_blocks(blocks, fs, dictionary=chosen, **options) for blocks in sounds]
-    else:
-        clips = [join_blocks(blocks) for blocks in sounds]
-        codes = encode(clips, fs, dictionary=chosen, **options)
+    short = [source for source in sources if source.most_samples() <= _SAMPLES_AT_ONCE]
+
+    def blocks(source: Source) -> Iterator[Samples]:
+        return resample_blocks(source.blocks(), source.fs, fs)
+
+    def alone(source: Source) -> Spikegram:
+        sound = (
+            blocks(source) if source in short else made_ahead(blocks(source), options["threads"])
+        )
+        return encode_blocks(sound, fs, dictionary=chosen, **options)
+
+    batched: dict[Source, Spikegram] = {}
+    if len(short) > 1:
+        clips = [join_blocks(blocks(source)) for source in short]
+        batched = dict(zip(short, encode(clips, fs, dictionary=chosen, **options), strict=True))
+    codes = [batched[source] if source in batched else alone(source) for source in sources]
     for path, code in zip(paths, codes, strict=True):
         code.source = {"path": os.fspath(path), "channel": channel, "level": level}
     return codes
+
+
+def dictionary_at(choice: DictionaryChoice, source_fs: float | None) -> DictionaryChoice:
+    """The choice made for `source_fs`, if that is given, whatever rate the files have."""
+    if source_fs is None:
+        return choice
+    fs = as_rate(source_fs)
+    chosen = (choice(fs) if callable(choice) else choice) or default_dictionary(fs)
+    if isinstance(chosen, Dictionary) and chosen.fs != fs:
+        raise ValueError(f"the dictionary is at {chosen.fs} Hz, not at the source_fs of {fs} Hz")
+    return chosen
+
+
+def require_a_frame(frames: Frames | None, seconds: float) -> None:
+    """Refuse a frame longer than the longest sound, unless that is under the default frame too."""
+    if frames and frames.length > max(seconds, Frames.length):
+        raise ValueError(
+            f"no frame of {frames.length:g} s fits into the longest input, of {seconds:.3g} s; "
+            "a frame's length is in seconds, so 25 ms is 0.025"
+        )
 
 
 def _check_channel(channel: int | None) -> None:

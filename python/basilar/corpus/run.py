@@ -1,5 +1,6 @@
 """A job run on a whole corpus, into a folder that mirrors it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
@@ -7,18 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from basilar.arguments import as_threads, thread_count
+from basilar.arguments import as_flag, as_threads, thread_count
 from basilar.corpus import folder as described
+from basilar.corpus.earlier import Earlier
+from basilar.corpus.existing import Existing, examine
 from basilar.corpus.inputs import Inputs, Recording, find_recordings
 from basilar.corpus.jobs import Job
 from basilar.corpus.stamp import digest
-from basilar.corpus.work import Header, Outcome, failure, make_outputs, read_headers
+from basilar.corpus.work import DIED, Header, Outcome, failure, make_outputs, survey
 from basilar.corpus.workers import Cluster, Processes, ThisProcess, Workers
-from basilar.io.atomic import StrPath, remove_leftovers
+from basilar.io.atomic import StrPath, remove_leftovers, require_writable
 
 # Starting processes takes a few tenths of a second, which less work than this does not repay.
 _FILES_WORTH_PROCESSES, _SECONDS_WORTH_PROCESSES = 400, 120
 _CHUNK_FILES, _CHUNK_SECONDS = 96, 240
+_GPU_CHUNK_SECONDS = 2560  # a batch is held in memory: 0.5 GB at 48 kHz
 
 
 @dataclass
@@ -34,6 +38,18 @@ class Report:
     seconds_done: float = 0
     rates: tuple[int, ...] = ()
     """The sample rates among the inputs."""
+    fs: float = 0
+    """The folder's rate."""
+    odd: dict[str, int] = field(default_factory=dict)
+    """The inputs that have another rate, and that rate."""
+    left_out: list[str] = field(default_factory=list)
+    """The files in the input folders that were not taken for audio."""
+    levels: dict[str, float] = field(default_factory=dict)
+    """For nonlinear models, the dB SPL at which they took each input that is not silent."""
+    dropped: list[str] = field(default_factory=list)
+    """Outputs of earlier runs that stay in the folder, but are no longer in its manifest."""
+    outdated: list[str] = field(default_factory=list)
+    """Outputs of other recordings that this run's new settings have made "pending"."""
 
 
 Progress = Callable[[Report], None]
@@ -46,108 +62,154 @@ def run_corpus(
     threads: int | None,
     scheduler: Any,
     progress: Progress | None,
+    overwrite: bool,
 ) -> Report:
-    threads = as_threads(threads)
-    run = _Run(find_recordings(inputs), Path(output).absolute(), progress)
-    earlier = described.read_settings(run.folder)
+    threads, overwrite = as_threads(threads), as_flag("overwrite", overwrite)
     cpus = thread_count(threads)
-    with ExitStack() as stack:
+    # A GPU in exclusive-process mode admits one process, so more must be asked for.
+    most_processes = 1 if job.on_gpu and threads is None else cpus
+    run = _Run(inputs, Path(output).absolute(), progress)
+    with described.locked(run.folder), ExitStack() as stack:
+        earlier = Earlier(run.folder, overwrite)
 
-        def start(worthwhile: bool) -> Workers:
+        def start(files: int, worthwhile: bool) -> Workers:
             if scheduler is not None:
                 return stack.enter_context(closing(Cluster(scheduler)))
-            count = min(cpus, run.report.files) if worthwhile else 1
-            return stack.enter_context(closing(Processes(count))) if count > 1 else ThisProcess()
+            count = min(most_processes, files) if worthwhile else 1
+            if count > 1 or earlier.may_have_crashed:
+                return stack.enter_context(closing(Processes(max(1, count))))
+            return ThisProcess()
 
-        workers = start(run.report.files >= _FILES_WORTH_PROCESSES)
-        run.read_headers(workers)
-        if not run.seconds:
-            raise ValueError(f"no input could be read: {next(iter(run.report.failed.values()))}")
-        job, settings = job.fixed(max(run.report.rates), earlier)
-        if isinstance(workers, ThisProcess):
-            workers = start(run.report.seconds >= _SECONDS_WORTH_PROCESSES)
+        workers = start(run.report.files, run.report.files >= _FILES_WORTH_PROCESSES)
+        run.survey(workers, job.kind)
+        job, settings = run.plan(job, earlier)
+        seconds = run.report.seconds - run.report.seconds_done
+        if scheduler is None and workers.count == 1 and seconds >= _SECONDS_WORTH_PROCESSES:
+            stack.close()
+            workers = start(len(run.stale), True)
+        if job.on_gpu:  # only a process that will use the GPU may open it
+            list(workers.map(job.check_device, [[None]]))
 
         described.write_settings(run.folder, settings)
-        run.write_manifest()  # so that, after a kill, none of an earlier run's claims stand
+        run.write_manifest()  # so that, after a kill, no claim stands that is no longer true
         each = threads or 1 if scheduler is not None else cpus // workers.count
         try:
-            run.make(workers, partial(make_outputs, job, digest(settings), run.folder, each))
+            run.make(workers, job, partial(make_outputs, job, digest(settings), run.folder, each))
         except BaseException:
             stack.close()
             with suppress(OSError):  # the disk may be full
                 run.finish()
             raise
-    run.finish()
+        stack.close()
+        run.finish()
     return run.report
 
 
 class _Run:
-    def __init__(
-        self, recordings: list[Recording], folder: Path, progress: Progress | None
+    def __init__(self, inputs: Inputs, folder: Path, progress: Progress | None) -> None:
+        left_out: list[str] = []
+        self.recordings = find_recordings(inputs, left_out)
+        self.folder, self._progress = folder, progress
+        self.report = Report(len(self.recordings), left_out=described.not_ours(left_out, folder))
+        self.stale: list[Recording] = []
+        self._headers: dict[Recording, Header] = {}
+        self._outcomes = {each: Outcome(each, "pending") for each in self.recordings}
+        self._existing: dict[Recording, Existing | None] = dict.fromkeys(self.recordings)
+        self._others: list[described.Entry] = []
+
+    def survey(self, workers: Workers, kind: str) -> None:
+        starts = range(0, len(self.recordings), _CHUNK_FILES)
+        chunks = [self.recordings[first : first + _CHUNK_FILES] for first in starts]
+        for each, found in workers.map(partial(survey, self.folder, kind), chunks):
+            header, self._existing[each] = found or (
+                failure(each, RuntimeError(DIED)),
+                examine(self.folder / each.output, each.path, kind),
+            )
+            if isinstance(header, Header):
+                self._headers[each] = header
+            else:
+                self._record(header)
+        if not self._headers:
+            raise ValueError(f"no input could be read: {next(iter(self.report.failed.values()))}")
+        self.report.seconds = sum(header.seconds for header in self._headers.values())
+
+    def plan(self, job: Job, earlier: Earlier) -> tuple[Job, dict[str, Any]]:
+        """Fix the settings and find what is left to make. All that can be refused is, here."""
+        report = self.report
+        earlier.admit(self._existing)
+        job.check_length(max(header.seconds for header in self._headers.values()))
+        rates = Counter(header.fs for header in self._headers.values())
+        commonest = max(rates, key=lambda fs: (rates[fs], fs))
+        job, settings = job.fixed(earlier.rate() or commonest, earlier.settings)
+        self._others, report.dropped, report.outdated = earlier.others(settings)
+        report.rates, report.fs = tuple(sorted(rates)), described.rate_in(settings) or commonest
+        current = digest(settings)
+        for recording, existing in self._existing.items():
+            if not (header := self._headers.get(recording)):
+                continue
+            if header.fs != report.fs:
+                report.odd[recording.path] = header.fs
+            if existing and (existing.key, existing.settings) == (recording.key, current):
+                self._record(Outcome(recording, "kept", level=existing.level))
+                continue
+            if existing and (self.folder / recording.output).is_file():
+                require_writable(self.folder / recording.output)
+            self.stale.append(recording)
+        require_writable(self.folder / described.MANIFEST)
+        return job, settings
+
+    def make(
+        self, workers: Workers, job: Job, work: Callable[[Sequence[Recording]], list[Outcome]]
     ) -> None:
-        self.recordings, self.folder, self._progress = recordings, folder, progress
-        self.report = Report(len(recordings))
-        self.seconds: dict[str, float] = {}
-        self._outcomes = {recording: Outcome(recording, "pending") for recording in recordings}
-
-    def read_headers(self, workers: Workers) -> None:
-        rates = set()
-        chunks = [
-            self.recordings[i : i + _CHUNK_FILES]
-            for i in range(0, len(self.recordings), _CHUNK_FILES)
-        ]
-        for chunk, headers in workers.map(read_headers, chunks):
-            for recording, header in zip(chunk, headers or _killed(chunk), strict=True):
-                if isinstance(header, Header):
-                    rates.add(header.fs)
-                    self.seconds[recording.key] = header.seconds
-                else:
-                    self._record(header)
-        self.report.rates, self.report.seconds = tuple(sorted(rates)), sum(self.seconds.values())
-
-    def make(self, workers: Workers, work: Callable[[Sequence[Recording]], list[Outcome]]) -> None:
         self._tell()
-        for chunk, outcomes in workers.map(work, list(self._chunks(workers.count))):
-            for outcome in outcomes or _killed(chunk):
-                self._record(outcome)
-                self.report.seconds_done += self.seconds[outcome.recording.key]
+        for recording, outcome in workers.map(work, list(self._chunks(workers.count, job))):
+            self._record(outcome or failure(recording, RuntimeError(DIED)))
             self._tell()
 
     def write_manifest(self) -> None:
-        described.write_manifest(self.folder, self._outcomes.values(), self.seconds)
+        own = [
+            described.entry_of(outcome, self._headers.get(recording))
+            for recording, outcome in self._outcomes.items()
+        ]
+        described.write_manifest(self.folder, own + self._others)
 
     def finish(self) -> None:
         for below in {"", *(recording.output.rpartition("/")[0] for recording in self.recordings)}:
             remove_leftovers(self.folder / below)
-        self.write_manifest()
+        if self.stale:
+            self.write_manifest()
 
-    def _chunks(self, workers: int) -> Iterator[list[Recording]]:
-        """Longest files first, in chunks small enough to keep every worker busy to the end."""
-        readable = [recording for recording in self.recordings if recording.key in self.seconds]
-        most_seconds = min(_CHUNK_SECONDS, self.report.seconds / (8 * workers))
+    def _chunks(self, workers: int, job: Job) -> Iterator[list[Recording]]:
+        """Longest files first, in chunks small enough to keep every worker busy to the end.
+
+        A GPU is kept busy by large batches instead.
+        """
+        total = self.report.seconds - self.report.seconds_done
+        most_files, most_seconds = _CHUNK_FILES, min(_CHUNK_SECONDS, total / (8 * workers))
+        if job.on_gpu:
+            most_files, most_seconds = job.together, _GPU_CHUNK_SECONDS
         chunk: list[Recording] = []
         seconds = 0.0
-        for recording in sorted(readable, key=lambda recording: -self.seconds[recording.key]):
+        for recording in sorted(self.stale, key=lambda each: -self._headers[each].seconds):
             chunk.append(recording)
-            seconds += self.seconds[recording.key]
-            if len(chunk) == _CHUNK_FILES or seconds >= most_seconds:
+            seconds += self._headers[recording].seconds
+            if len(chunk) == most_files or seconds >= most_seconds:
                 yield chunk
                 chunk, seconds = [], 0.0
         if chunk:
             yield chunk
 
     def _record(self, outcome: Outcome) -> None:
-        self._outcomes[outcome.recording] = outcome
-        self.report.made += outcome.status == "made"
-        self.report.kept += outcome.status == "kept"
-        if outcome.error:
-            self.report.failed[outcome.recording.path] = outcome.error
+        recording, status, error, level = self._outcomes[outcome.recording] = outcome
+        self.report.made += status == "made"
+        self.report.kept += status == "kept"
+        if header := self._headers.get(recording):
+            self.report.seconds_done += header.seconds
+        if error:
+            self.report.failed[recording.path] = error
+        if level and level["level"] is not None:
+            self.report.levels[recording.path] = level["level"]
 
     def _tell(self) -> None:
         if self._progress:
             self._progress(self.report)
-
-
-def _killed(chunk: Sequence[Recording]) -> list[Outcome]:
-    cause = RuntimeError("its workers kept dying, perhaps for lack of memory")
-    return [failure(recording, cause) for recording in chunk]

@@ -24,6 +24,7 @@ class Source:
         self._reader = AudioReader(path, channel, hold if level is None else _HELD_FOR_LEVEL)
         self.fs, self.channels = self._reader.fs, self._reader.channels
         self._gain = None
+        self._measured: list[float] | None = None
         if level is not None:
             total, count = 0.0, 0
             for block in self._reader.blocks():
@@ -33,6 +34,19 @@ class Source:
     def most_samples(self) -> int:
         return self._reader.most_samples()
 
+    def measure(self) -> None:
+        """Take the level of the blocks as they pass, for `db_spl`."""
+        self._measured = [0.0, 0]
+
+    def db_spl(self) -> float | None:
+        """To 0.01 dB; None for silence, since JSON has no infinity."""
+        assert self._measured
+        total, count = self._measured
+        return round(level_db(total / count), 2) if total else None
+
     def blocks(self) -> Iterator[Samples]:
         for block in self._reader.blocks():
-            yield block if self._gain is None else block * self._gain
+            block = block if self._gain is None else block * self._gain
+            if self._measured:
+                self._measured = [self._measured[0] + energy(block), self._measured[1] + block.size]
+            yield block

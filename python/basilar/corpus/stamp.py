@@ -1,4 +1,4 @@
-"""What an output records of its making, so that a rerun can tell whether it still holds."""
+"""What an output records of its making, by which a later run knows its recording again."""
 
 import hashlib
 import json
@@ -8,7 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from basilar import _core
-from basilar.io.archive import read_meta
+from basilar.io.atomic import StrPath
+from basilar.io.overwrite import same_file
+
+# Hashing a longer file would be a noticeable part of a command that has no work to resume.
+_QUICKLY_HASHED_BYTES = 1 << 24
 
 
 def digest(settings: object) -> str:
@@ -23,28 +27,38 @@ def clip_number(key: str) -> int:
     return int.from_bytes(hashlib.sha256(os.fsencode(key)).digest()[:8]) >> 11
 
 
-def make_stamp(path: str, key: str, settings: str) -> dict[str, Any]:
+def make_stamp(path: StrPath, quick: bool = False) -> dict[str, Any]:
     """Take it before reading the sound: a file that changes meanwhile then counts as changed."""
-    return {"key": key, "settings": settings, "state": _state(path), "sha256": content_digest(path)}
+    state = _state(path)
+    hashed = not quick or (state[0] <= _QUICKLY_HASHED_BYTES and Path(path).is_file())
+    sha256 = content_digest(path) if hashed else None
+    return {"file": os.path.realpath(path), "state": state, "sha256": sha256}
 
 
-def is_current(output: Path, path: str, key: str, settings: str) -> bool:
+def has_same_bytes(stamp: Mapping[str, Any], path: StrPath) -> bool:
+    """A file that was only touched, moved or copied has another state, but the same content."""
     try:
-        stamp: Mapping[str, Any] = read_meta(output)["stamp"]
-        if (stamp["key"], stamp["settings"]) != (key, settings):
-            return False
-        # A file that was only touched or copied has another state, but the same content.
-        return bool(stamp["state"] == _state(path) or stamp["sha256"] == content_digest(path))
-    except (OSError, ValueError, KeyError, TypeError):
+        then, now = stamp["state"], _state(path)
+        if then == now:
+            return True
+        if stamp["sha256"] is None:  # renaming a file alters only its change time
+            return all(then[field] == now[field] for field in (0, 1, 3))
+        return bool(then[0] == now[0] and stamp["sha256"] == content_digest(path))
+    except (OSError, LookupError, TypeError):
         return False
 
 
-def _state(path: str) -> list[int]:
+def is_same_place(file: object, path: StrPath) -> bool:
+    """Whether `path` leads to a stamp's `file`, which may have been edited or deleted since."""
+    return isinstance(file, str) and (file == os.path.realpath(path) or same_file(file, path))
+
+
+def _state(path: StrPath) -> list[int]:
     # No program can set the change time back, as it can the modification time.
-    status = Path(path).stat()
+    status = os.stat(path)  # noqa: PTH116 (far faster)
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
 
 
-def content_digest(path: str) -> str:
+def content_digest(path: StrPath) -> str:
     with Path(path).open("rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -15,7 +15,7 @@ from basilar.datasets.examples import Example, Examples, read_examples
 from basilar.datasets.outputs import load_output
 from basilar.datasets.units import trials_of, units_of
 from basilar.extras import require
-from basilar.io.atomic import StrPath, atomic_path
+from basilar.io.atomic import StrPath, atomic_path, require_suffix
 from basilar.lca.spikegram import Spikegram
 from basilar.signal import Signal
 from basilar.spikes.trains import SpikeTrains
@@ -62,6 +62,7 @@ def write_shd(
     progress: is called with the number of files that are done, and their total.
     """
     h5py, target = require("h5py", "datasets"), Path(path)
+    require_suffix(path, ".h5", ".hdf5")
     if labels is None and pattern is None:
         raise ValueError("a data set needs labels: give a CSV file, or a pattern for file names")
     found = read_examples(folder, labels, pattern, split, classes)
@@ -84,6 +85,15 @@ def write_shd(
             # Unless this exists, tonic downloads the official data and unpacks them over ours.
             Path(f"{target}.zip").touch()
     return report
+
+
+def is_from_write_shd(path: Path) -> bool:
+    """The official files have the same layout, but for the entries that we add."""
+    try:
+        with require("h5py", "datasets").File(path, "r") as file:
+            return "extra/unit_cf" in file and "extra/recording" in file
+    except OSError:
+        return False
 
 
 @contextmanager

@@ -16,9 +16,10 @@ from basilar.corpus.stamp import clip_number
 from basilar.eidos import settings
 from basilar.eidos.chain import SPIKES
 from basilar.eidos.command import Flags, run, tell
-from basilar.eidos.features import Features
+from basilar.eidos.features import CENTER_FREQUENCIES, Features
 from basilar.faults import describe
 from basilar.io.atomic import atomic_path, remove_leftovers
+from basilar.io.overwrite import check_output, unless_marked, unless_starts
 from basilar.io.text import faults_of
 from basilar.sound import Sound, load
 
@@ -33,6 +34,7 @@ def main() -> None:
     settings.add_flags(flags)
     flags.add("num_tasks", -1, "files at once: negative is one, and 0 one for each CPU")
     flags.add("seed", None, "for the random models; by default one is drawn", int)
+    flags.add("overwrite", False, "replace files that are not such outputs")
     run(flags, extract)
 
 
@@ -40,6 +42,8 @@ def extract(flags: Namespace) -> int:
     if flags.output_file_format not in ("npy", "npz"):
         raise ValueError(f"output_file_format must be npy or npz, not {flags.output_file_format}")
     config, jobs = settings.read_config(flags), _jobs(flags)
+    for output, source in jobs.items():
+        check_output(output, flags.overwrite, _unless_features, [source])
     named = flags.config_proto_file and not flags.models
     with faults_of(flags.config_proto_file) if named else nullcontext():
         features = Features(config, every_stage=flags.output_file_format == "npz")
@@ -85,8 +89,6 @@ def _jobs(flags: Namespace) -> dict[Path, Path]:
     """The input of each output."""
     if flags.waveform_file and flags.output_file and not flags.waveform_file_list:
         source, output = Path(flags.waveform_file), Path(flags.output_file)
-        if output.exists() and output.samefile(source):
-            raise ValueError(f"{output} is the input, and would be overwritten")
         return {output: source}
     if flags.waveform_file or not (flags.waveform_file_list and flags.output_dir):
         raise ValueError(
@@ -103,6 +105,13 @@ def _jobs(flags: Namespace) -> dict[Path, Path]:
     if not jobs:
         raise ValueError(f"{flags.waveform_file_list} names no files")
     return jobs
+
+
+def _unless_features(path: Path) -> str | None:
+    """An npy file has no room to say who made it, so any matrix of float32 passes."""
+    matrix = r"(?s).NUMPY.{4}\{'descr': '<f4', [^(]*\(\d+, \d+\)"
+    is_no_npy = unless_starts(matrix, "this command")(path)
+    return is_no_npy and unless_marked(f"{CENTER_FREQUENCIES}.npy", "this command")(path)
 
 
 def _save(path: Path, file_format: str, arrays: dict[str, Any]) -> None:

@@ -11,9 +11,11 @@ from basilar.eidos.command import Flags, run
 from basilar.eidos.features import CENTER_FREQUENCIES
 from basilar.io.atomic import atomic_path
 from basilar.io.npz import Npz, opened, read_npy
+from basilar.io.overwrite import check_output, unless_marked
 
 _SMOOTHING_SECONDS = 0.005
 _LOG_RANGE = 1e-5
+_MARK, _MARKED_FORMATS = "made by visualize_auditory_signals", ("png", "svg", "pdf", "eps", "ps")
 _MOST_PANELS = 32
 
 
@@ -29,6 +31,7 @@ def main() -> None:
     flags.add("input_sample_rate", -1.0, "columns per second, for --time_smooth")
     flags.add("x_axis_start", -1, "the first column shown, counted after smoothing")
     flags.add("x_axis_end", -1, "the end of those shown; below 1, the signal's")
+    flags.add("overwrite", False, "replace a file that is not such a picture")
     run(flags, visualize)
 
 
@@ -57,9 +60,12 @@ def visualize(flags: Namespace) -> int:
         pyplot.show()
         return 0
     figure, path = Figure(**layout), Path(flags.output_image_file)
+    check_output(path, flags.overwrite, unless_marked(_MARK, "this command"))
     _draw(figure, panels, cf, flags)
+    kind = path.suffix[1:].lower() or "png"
+    metadata = {"Creator": _MARK} if kind in _MARKED_FORMATS else None
     with atomic_path(path) as temporary:
-        figure.savefig(temporary, format=path.suffix[1:].lower() or "png")
+        figure.savefig(temporary, format=kind, metadata=metadata)
     return 0
 
 

@@ -5,14 +5,17 @@ Beside its arrays a file holds `format_version`, `kind`, and `meta`, a JSON obje
 
 import io
 import json
+import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from basilar import _core
-from basilar.io.atomic import StrPath, atomic_path
+from basilar.io.atomic import StrPath, atomic_path, require_suffix
 from basilar.io.npz import Npz, opened
 
 FORMAT_VERSION = 1
@@ -30,11 +33,20 @@ class Archive(NamedTuple):
 def write_archive(
     path: StrPath, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
 ) -> None:
+    require_suffix(path, ".npz")
+    with atomic_path(path) as temporary:
+        fill_archive(temporary, kind, meta, arrays)
+
+
+def fill_archive(
+    temporary: Path, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
+) -> None:
+    """Write into the empty file that `atomic_path` gave."""
     made_by = {"version": _core.version(), "simd": _core.active_simd()}
     header = json.dumps({"made_by": made_by, **meta}, default=lambda value: value.tolist())
     entries: dict[str, Any] = {"format_version": FORMAT_VERSION, "kind": kind, "meta": header}
     entries.update(arrays)
-    with atomic_path(path) as temporary, temporary.open("r+b") as file:
+    with temporary.open("r+b") as file:
         if sum(np.asarray(array).nbytes for array in arrays.values()) > _ASSEMBLED_BYTES:
             np.savez(file, **entries)
         else:  # zipfile goes back to each entry's header, which in a file takes four system calls
@@ -57,6 +69,29 @@ def read_meta(path: StrPath) -> dict[str, Any]:
     """A saved file's `meta`, without reading its arrays."""
     with opened(path) as file:
         return _meta(_ours(Npz(file)))
+
+
+def read_kind_and_meta(path: StrPath) -> tuple[str, dict[str, Any]]:
+    with opened(path) as file:
+        entries = Npz(file)
+        # Each entry that is read adds a tenth to a corpus's rerun, and a stamp has the kind too.
+        with suppress(KeyError, TypeError, ValueError):
+            meta = _meta(entries)
+            if meta["made_by"]["version"] == _core.version():
+                return meta["stamp"]["kind"], meta
+        return str(_ours(entries)["kind"]), _meta(entries)
+
+
+def is_cut_short(path: Path) -> bool:
+    """Whether the file starts as ours do but lacks its end, so that nothing can open it."""
+    import zipfile
+
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        start = file.read(48)  # a zip file has the name of its first entry from byte 30 on
+        ours = start.startswith(b"PK\3\4") and b"format_version.npy".startswith(start[30:])
+        return ours and not zipfile.is_zipfile(file)
 
 
 def _ours(entries: Npz) -> Npz:

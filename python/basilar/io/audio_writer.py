@@ -26,7 +26,12 @@ _WRITE_SAMPLES = 1 << 15  # libvorbis overflows the stack on long writes
 
 
 def write_audio(
-    path: StrPath, blocks: Iterable[Samples], fs: float, channels: int, subtype: str | None = None
+    path: StrPath,
+    blocks: Iterable[Samples],
+    fs: float,
+    channels: int,
+    subtype: str | None = None,
+    comment: str = "",
 ) -> None:
     """Write blocks of (time,) or (channels, time) in the format that the suffix names."""
     suffix = Path(path).suffix.lower()
@@ -45,6 +50,8 @@ def write_audio(
                 bytes(temporary), "w", int(fs), channels, subtype, format=container
             ) as file,
         ):
+            if comment:
+                file.comment = comment
             count = 0
             for block in blocks:
                 _check_range(path, block, subtype)

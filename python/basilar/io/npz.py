@@ -6,7 +6,6 @@ import os
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -58,7 +57,7 @@ def opened(path: StrPath) -> Iterator[IO[bytes]]:
     import zlib
 
     damage = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError)
-    with Path(path).open("rb") as file:
+    with open(path, "rb") as file:  # noqa: PTH123 (far faster)
         try:
             yield file
         except KeyError as error:

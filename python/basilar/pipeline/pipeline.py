@@ -167,6 +167,9 @@ class Pipeline:
         }
         return Result(labelled, prepared.config(seed, clip))
 
+    def _is_linear(self, fs: float, options: Options) -> bool:
+        return self._prepare(make_request(options, fs)).native.is_linear
+
     @staticmethod
     def _run_options(random: bool, options: Options) -> tuple[int, int, int | None]:
         seed = options.get("seed")

@@ -1,6 +1,6 @@
 """The five figures of Bahadi, Rouat and Plourde (2021)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,13 @@ _PAIR = {"GT": "C0", "aGC": "C3"}
 
 def draw_figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     """Each figure with a name for its file."""
-    for number, draw in enumerate((_boxes, _spikegrams, _convergence, _filters, _inhibition), 1):
-        yield f"figure{number}{draw.__name__}", draw(comparison)
+    for name, draw in figure_drawers().items():
+        yield name, draw(comparison)
+
+
+def figure_drawers() -> dict[str, Callable[[Comparison], Figure]]:
+    drawers = _boxes, _spikegrams, _convergence, _filters, _inhibition
+    return {f"figure{number}{draw.__name__}": draw for number, draw in enumerate(drawers, 1)}
 
 
 def _panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, Any]:

@@ -10,13 +10,15 @@ from basilar.io.text import read_text
 _PARTS = ("train", "test")
 
 
-def find_split(inputs: list[Path]) -> tuple[list[Recording], list[Recording]]:
+def find_split(
+    inputs: list[Path], left_out: list[str] | None = None
+) -> tuple[list[Recording], list[Recording]]:
     """The second list is empty where the layout does not say.
 
     The Heidelberg Digits have train_filenames.txt and test_filenames.txt beside or among their
     audio, of which the paper takes the English half. Folders named train and test also count.
     """
-    recordings = find_recordings(inputs)
+    recordings = find_recordings(inputs, left_out)
     if len(inputs) == 1:
         for folder in inputs[0], inputs[0].absolute().parent:
             lists = [folder / f"{part}_filenames.txt" for part in _PARTS]

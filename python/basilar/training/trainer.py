@@ -80,10 +80,10 @@ class Trainer:
         if self.best_epoch.number == number:
             self.best = dictionary
 
-    def save_best(self, path: StrPath) -> None:
+    def save_best(self, path: StrPath, **more: Any) -> None:
         """As a dictionary, with the recipe and the held-out figures beside it."""
         meta, arrays = self.best.to_entries()
-        write_archive(path, "dictionary", meta | self._record(), arrays)
+        write_archive(path, "dictionary", meta | self._record() | more, arrays)
 
     def save_checkpoint(self, path: StrPath) -> None:
         meta, arrays = self.best.to_entries()
