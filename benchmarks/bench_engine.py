@@ -65,6 +65,7 @@ def commands(folder: Path) -> Iterator[Row]:
     )
     write_audio(hour, [speech(60, FS).samples] * 60, FS, 1, "PCM_16")
     for command in (["extract", "--frames"], ["encode"]):
+        Path(output).unlink()  # the last command's
         beyond = command_peak_mb(*command, hour, "-o", output) - Path(output).stat().st_size / 1e6
         yield Row(
             f"basilar {' '.join(command)} on an hour, memory beyond its output",

@@ -89,7 +89,7 @@ def compare(work: str, sound: bs.Sound, folder: Path, program: Path) -> Row:
     wav, raw = folder / "sound.wav", folder / "sound.f32"
     sound.save(wav)
     sound.samples.tofile(raw)
-    files = (wav, "-o", folder / "out.npz")
+    files = (wav, "-o", folder / "out.npz", "--overwrite")
     calls = encode_calls(sound, files) if work == "encode" else pipeline_calls(work, sound, files)
     times = {name: seconds(call, 15 if sound.duration < 1 else 3) for name, call in calls.items()}
     times["C++"] = float(subprocess.check_output([program, raw, str(sound.fs), work]))
