@@ -228,6 +228,7 @@ def test_a_folders_settings(folder):
 
 def test_an_output_with_a_damaged_stamp_is_kept_or_made_again(folder):
     path = folder / "yes_ann.npz"
+    rerun(path)  # without its stamp, only its path tells that an output is of this corpus
     with np.load(path) as file:
         entries = dict(file)
     meta = json.loads(entries["meta"].item())

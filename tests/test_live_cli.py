@@ -308,7 +308,7 @@ def test_a_bad_start_is_one_line_and_keeps_an_old_file(arguments, message, cli, 
     bs.Sound(word(FS), FS).save("word.wav")
     stdin(Path("word.wav").read_bytes())
     Path("code.npz").write_text("old")
-    status, out, err = cli("live", "-o", "code.npz", *arguments.split())
+    status, out, err = cli("live", "-o", "code.npz", "--overwrite", *arguments.split())
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert message in err
     assert Path("code.npz").read_text() == "old"
