@@ -50,7 +50,7 @@ def meta_of_kind(output: Path, kind: str) -> dict[str, Any]:
     if not output.is_file():
         raise ValueError("is not a file")
     try:
-        found, meta = read_kind_and_meta(output)
+        found, meta = read_kind_and_meta(output, kind)
     except ValueError as error:
         cause = str(error).removeprefix(f"cannot open {output}: ")
         raise ValueError(f"is not basilar's output ({cause})") from None

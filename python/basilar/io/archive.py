@@ -71,14 +71,15 @@ def read_meta(path: StrPath) -> dict[str, Any]:
         return _meta(_ours(Npz(file)))
 
 
-def read_kind_and_meta(path: StrPath) -> tuple[str, dict[str, Any]]:
+def read_kind_and_meta(path: StrPath, expected: str) -> tuple[str, dict[str, Any]]:
+    """Quickest for a corpus run's output of the `expected` kind."""
     with opened(path) as file:
         entries = Npz(file)
         # Each entry that is read adds a tenth to a corpus's rerun, and a stamp has the kind too.
         with suppress(KeyError, TypeError, ValueError):
             meta = _meta(entries)
-            if meta["made_by"]["version"] == _core.version():
-                return meta["stamp"]["kind"], meta
+            if (meta["stamp"]["kind"], meta["made_by"]["version"]) == (expected, _core.version()):
+                return expected, meta
         return str(_ours(entries)["kind"]), _meta(entries)
 
 
