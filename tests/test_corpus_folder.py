@@ -76,7 +76,7 @@ def test_a_saved_dictionary_must_agree_with_source_fs():
 
 def test_a_folder_of_the_first_release_keeps_its_rate_and_its_records():
     shutil.copytree(SAVED / "folder", "out")
-    pipeline = bs.Pipeline.parse("gammatone_slaney:cf=500/900,meddis1986,jackson:fibers=3")
+    pipeline = bs.Pipeline.parse("gammatone_slaney:cf=500/900,meddis1986,jackson:fibers=3", 16000)
     assert bs.extract_corpus("train", "out", pipeline).fs == 8000
     assert list(statuses("out").values()) == ["done"] * 5
     record("other/no_bob.wav")
