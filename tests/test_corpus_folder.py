@@ -76,12 +76,12 @@ def test_a_saved_dictionary_must_agree_with_source_fs():
 
 def test_a_folder_of_the_first_release_keeps_its_rate_and_its_records():
     shutil.copytree(SAVED / "folder", "out")
-    pipeline = bs.Pipeline.parse("gammatone_slaney:cf=500/900,meddis1986,jackson:fibers=3", 16000)
-    assert bs.extract_corpus("train", "out", pipeline).fs == 8000
-    assert list(statuses("out").values()) == ["done"] * 5
     record("other/no_bob.wav")
-    assert_refused("no_bob.npz was made from", counts, "other", pipeline)
-    assert sum(counts(SAVED / "words", pipeline)) == 2
+    assert_refused("no_bob.npz was made from", counts, "other")
+    assert_refused("2 output.* other settings", counts, "train")
+    shutil.copytree(SAVED / "words", "train", dirs_exist_ok=True)
+    report = bs.extract_corpus("train", "out", BANK)
+    assert (report.made, report.fs, len(report.odd)) == (5, 8000, 3)
 
 
 def test_another_recording_of_the_same_key_is_refused():
