@@ -24,7 +24,7 @@ function(basilar_library_settings target)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/cpp/src/cuda/")
+list(FILTER sources EXCLUDE REGEX "/cpp/src/(runtime/)?cuda/")
 set(kernels ${sources})
 list(FILTER kernels INCLUDE REGEX "\\.simd\\.cpp$")
 list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")

@@ -1,6 +1,7 @@
 """What device="cuda" refuses, and what it says where there is no GPU."""
 
 import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,19 +22,32 @@ def test_a_build_without_cuda_says_so(monkeypatch):
     assert "built without CUDA" in gpu.describe()["GPU"]
 
 
-def test_the_real_extension_names_a_missing_gpu():
+def test_the_real_extension_names_a_missing_gpu(monkeypatch):
     facts = gpu.describe()
     if "GPU kernels" not in facts:
         missing("kernels: built only where nvcc is found")
     assert facts["GPU kernels"].startswith("CUDA 1")
-    if "cuda:0" in facts:
-        pytest.skip("this machine has a GPU")
-    code = bs.encode(bursts(100), 96)
-    for device in ("cuda", "cuda:0"):
-        with pytest.raises(RuntimeError, match="could not find a GPU"):
-            bs.encode(bursts(100), 96, device=device)
-        with pytest.raises(RuntimeError, match="could not find a GPU"):
-            code.decode(device=device)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")  # which CUDA reads once, so in a new process
+    script = """if True:
+        import pytest, basilar as bs
+        code = bs.encode([0.1] * 100, 96)
+        for device in "cuda", "cuda:0":
+            with pytest.raises(RuntimeError, match="could not find a GPU"):
+                bs.encode([0.1] * 100, 96, device=device)
+            with pytest.raises(RuntimeError, match="could not find a GPU"):
+                code.decode(device=device)
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [(36, "update it"), (222, "update it"), (209, "CUDAARCHS"), (221, "CUDAARCHS")],
+)
+def test_a_driver_that_cannot_load_the_kernels_gets_advice(error, advice, emulator, monkeypatch):
+    monkeypatch.setenv("EMULATED_GPU_REFUSES", str(error))
+    with pytest.raises(RuntimeError, match=rf"\(error {error}\);.*{advice}"):
+        bs.encode(bursts(500), 96, **QUICK)
 
 
 @pytest.mark.parametrize("device", ["gpu", "cuda:", "cuda:-1", None, 0])

@@ -216,6 +216,14 @@ def test_memory_in_pytorchs_cache_is_used(card, monkeypatch):
     assert torch.equal(atoms.grad, expected)
 
 
+@pytest.mark.parametrize("cuda", ["emulator"], indirect=True)
+def test_a_gpu_without_memory_pools_learns_alike(card, monkeypatch):
+    with card(stream=7) as device:
+        expected = results(device, clips())
+        monkeypatch.setenv("EMULATED_GPU_NO_POOLS", "1")
+        assert_same_bits(results(device, clips()), expected)
+
+
 def test_work_goes_on_the_current_stream(cuda, card):
     with card() as device:
         expected = results(device, clips())
@@ -259,10 +267,7 @@ def test_a_failed_kernel_is_an_error(card, monkeypatch):
 
 
 @pytest.mark.parametrize("options", [("--solver", "lca"), ("--paper-recipe",)])
-def test_training_from_the_command_line(options, card, request, tmp_path, monkeypatch):
-    pytest.importorskip("soundfile")
-    pytest.importorskip("typer")
-    cli = request.getfixturevalue("cli")
+def test_training_from_the_command_line(options, card, cli, tmp_path, monkeypatch):
     for index, clip in enumerate(clips(count=4)):
         bs.Sound(clip.numpy(), FS).save(tmp_path / "words" / f"{index}.wav")
     sizes = "--channels", 6, "--length", 64, "--epochs", 1, "--threads", torch.get_num_threads()

@@ -1,9 +1,10 @@
-// The part of CUDA that cpp/src/cuda uses, on the host. With this folder on the include path, the
+// The part of CUDA that the library uses, on the host. With this folder on the include path, the
 // library's own kernels and host code compile as plain C++ and run without a GPU.
 //
 // It is stricter than a GPU. Every index and alignment is checked. New memory holds NaNs, and to
-// load or download them is a fault. Work runs only when its stream is waited for. A lane runs alone
-// until its next warp-wide call, at which all 32 must meet.
+// load or download them is a fault. Work runs only when its stream is waited for, and a copy
+// reads its source only then. A lane runs alone until its next warp-wide call, at which all 32 must
+// meet.
 //
 // The environment sets it up, call by call:
 //   EMULATED_GPU_MEGABYTES   the card's memory; 1024 if unset
@@ -11,6 +12,9 @@
 //   EMULATED_GPU_STREAM      the only stream on which kernels may be launched
 //   EMULATED_GPU_DEVICE      the last GPU, and the only one that may be opened; 0 if unset
 //   EMULATED_GPU_BROKEN      every kernel fails
+//   EMULATED_GPU_REFUSES     the number of an error that every launch gives
+//   EMULATED_GPU_NO_POOLS    there are no memory pools, as on some virtual GPUs
+//   EMULATED_GPU_KEPT_BYTES  what a pool keeps, unless it is told to keep all
 #pragma once
 
 #include <math.h>
@@ -49,10 +53,15 @@ enum cudaError_t {
   cudaErrorMemoryAllocation = 2,
   cudaErrorInitializationError = 3,
   cudaErrorInsufficientDriver = 35,
+  cudaErrorCallRequiresNewerDriver = 36,
   cudaErrorInvalidDevice = 101,
   cudaErrorNoKernelImageForDevice = 209,
-  cudaErrorLaunchFailure = 719
+  cudaErrorJitCompilerNotFound = 221,
+  cudaErrorUnsupportedPtxVersion = 222,
+  cudaErrorLaunchFailure = 719,
+  cudaErrorNotSupported = 801
 };
+enum cudaDeviceAttr { cudaDevAttrMemoryPoolsSupported };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 enum cudaMemAllocationType { cudaMemAllocationTypePinned };
 enum cudaMemLocationType { cudaMemLocationTypeDevice };
@@ -91,10 +100,14 @@ cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
+cudaError_t cudaMalloc(void** memory, std::size_t bytes);
+cudaError_t cudaFree(void* memory);
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t kept);
 cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool,
                                     cudaStream_t stream);
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);

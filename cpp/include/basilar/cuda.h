@@ -8,11 +8,9 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <stdexcept>
-#include <string>
 #include <vector>
 
-#include "basilar/export.h"
+#include "basilar/cuda_device.h"
 #include "basilar/sparse_code.h"
 
 namespace basilar::cuda {
@@ -21,37 +19,6 @@ class Tables;
 
 BASILAR_PUBLIC_BEGIN
 namespace basilar::cuda {
-
-// There is no usable GPU, or a CUDA call failed.
-struct Error : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-struct OutOfMemory : Error {
-  using Error::Error;
-};
-
-struct Device {
-  std::string name;
-  int major;  // compute capability
-  int minor;
-  std::int64_t bytes;
-};
-
-// Throws an Error that says why if there are none.
-std::vector<Device> devices();
-int current_device();
-
-// The CUDA version and the architectures that the kernels were compiled for.
-std::string build_description();
-
-enum class Memory { host, device };
-
-struct Placement {
-  Memory memory = Memory::host;  // where the call's sounds and spikes are, both in and out
-  void* stream = nullptr;        // a cudaStream_t
-  std::int64_t most_bytes = 0;   // of working memory; if 0, what is free decides
-};
 
 struct SpikeArrays {
   std::int32_t* channel;
@@ -85,7 +52,7 @@ std::vector<ClipSummary> encode(const DeviceDictionary& dictionary,
                                 const SpikeSink& sink, const EncodeOptions& options = {},
                                 const Placement& placement = {}, const Execution& execution = {});
 
-// Encodes a sound of any length from host memory, holding a few minutes of it at a time, to the
+// Encodes a sound of any length from host memory, holding one excerpt of it at a time, to the
 // same bits as `encode`. After an exception or `finish`, further calls are refused.
 class LongEncoder {
  public:

@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu learning/*.cpp)
+set(runtime ${PROJECT_SOURCE_DIR}/cpp/src/runtime/cuda)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu learning/*.cpp ${runtime}/*.cpp)
 if(BUILD_SHARED_LIBS)
   # The GPU code calls private functions, so it goes into the same library.
   set(compiled basilar_cuda_objects)
@@ -24,5 +25,5 @@ list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
 string(REGEX REPLACE "([0-9]+[a-z]?)( |$)" "sm_\\1 PTX_\\1\\2" architectures "${architectures}")
 string(REGEX REPLACE "([0-9]+[a-z]?)-real" "sm_\\1" architectures "${architectures}")
 string(REGEX REPLACE "([0-9]+[a-z]?)-virtual" "PTX_\\1" architectures "${architectures}")
-set_source_files_properties(device.cpp PROPERTIES
+set_source_files_properties(${runtime}/device.cpp PROPERTIES
   COMPILE_DEFINITIONS BASILAR_CUDA_ARCHITECTURES="${architectures}")

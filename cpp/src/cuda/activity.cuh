@@ -1,7 +1,7 @@
 // Finds the quads that hold spikes.
 #pragma once
 
-#include "cuda/warp.cuh"
+#include "cuda/quads.cuh"
 
 namespace basilar::cuda {
 

@@ -5,7 +5,7 @@
 // weights for the four frames of a quad. The halves of the warp take alternate quads.
 #pragma once
 
-#include "cuda/warp.cuh"
+#include "cuda/quads.cuh"
 
 namespace basilar::cuda {
 
@@ -29,7 +29,7 @@ class TileSum {
     const auto use = [&](const Quad& shared, int first) {
       accumulate(shared, first + warp_.lane % kGroupChannels);
     };
-    if (warp_.share_nonzero(values, window, use)) empty_ = false;
+    if (share_nonzero(warp_, values, window, use)) empty_ = false;
   }
 
   // Adds load(source, quad) for every source and the quads in [begin, end). From one quad to the

@@ -2,14 +2,14 @@
 #include "core/error.h"
 #include "cuda/kernels.h"
 #include "cuda/tables.h"
-#include "cuda/transfer.h"
+#include "runtime/cuda/transfer.h"
 
 namespace basilar::cuda {
 namespace {
 
 // On the device, since that is where the arrays may be.
 void check_spikes(const Stream& stream, const SpikeBatch& spikes, int channels) {
-  const auto faults = stream.uploaded(std::vector<int>{CheckSpikes::none});
+  const auto faults = stream.zeros<int>(1);
   launch(stream, divide_up(spikes.sample.size, kWarp), CheckSpikes{spikes, channels, faults});
   const int fault = stream.downloaded(faults)[0];
   require(fault != CheckSpikes::bad_order, "spikes must be in order of sample");

@@ -9,8 +9,8 @@
 namespace basilar::cuda {
 namespace {
 
-// What a LongEncoder gathers on the host before it solves: 64 MB.
-constexpr std::int64_t kGatheredSamples = 1 << 24;
+// What a LongEncoder gathers on the host before it solves: 128 MB.
+constexpr std::int64_t kGatheredSamples = 1 << 25;
 
 SpikeSink append_to(SpikeList& spikes) {
   return [&spikes](std::int64_t count) -> SpikeArrays {
@@ -39,7 +39,7 @@ std::vector<ClipSummary> encode(const DeviceDictionary& dictionary,
     const std::int64_t samples = std::ssize(clips[clip]);
     for (std::int64_t kept = 0; kept < grid.cells(samples);) {
       const Excerpt excerpt = splitter.cut(kept, samples);
-      if (cells + grid.cells(excerpt.samples) > splitter.capacity()) {
+      if (cells > 0 && cells + grid.cells(excerpt.samples) > splitter.batch_capacity()) {
         solver.solve(stream, jobs, sink);
         jobs.clear();
         cells = 0;
@@ -58,6 +58,7 @@ struct LongEncoder::State {
   State(const DeviceDictionary& dictionary, const EncodeOptions& options, std::int64_t most_bytes,
         const Execution& execution)
       : solver(dictionary, options, {.most_bytes = most_bytes}, execution),
+        hold(Stream(solver.tables.device, nullptr).memory_hold()),
         splitter(solver.splitter(Stream(solver.tables.device, nullptr), kGatheredSamples)) {}
 
   std::int64_t samples() const { return splitter.first_sample(kept) + std::ssize(gathered); }
@@ -71,6 +72,7 @@ struct LongEncoder::State {
   }
 
   const Solver solver;
+  const MemoryHold hold;  // from one excerpt to the next
   const Splitter splitter;
   std::int64_t kept = 0;        // the cells that are done
   std::vector<float> gathered;  // from the first sample that the next excerpt needs

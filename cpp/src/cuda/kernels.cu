@@ -7,12 +7,10 @@
 #include "cuda/spikes.cuh"
 #include "cuda/tallies.cuh"
 #include "cuda/trim.cuh"
-
-extern __shared__ float4 basilar_shared_memory[];
+#include "runtime/cuda/launch.cuh"
 
 namespace basilar::cuda {
 
-constexpr int kBlockWarps = 4;
 // With 64 Ki registers on a multiprocessor, this leaves 96 for a thread: a whole window of weights.
 template <class Kernel>
 constexpr int kResidentBlocks = 5;
@@ -25,23 +23,8 @@ template <>
 constexpr int kResidentBlocks<MixSpectra> = 4;
 
 template <class Kernel>
-__global__ void __launch_bounds__(kBlockWarps* kWarp, kResidentBlocks<Kernel>)
-    run_tasks(const Kernel kernel, std::int64_t tasks) {
-  const int warp = threadIdx.x / kWarp, lane = threadIdx.x % kWarp;
-  const std::int64_t task = std::int64_t{blockIdx.x} * kBlockWarps + warp;
-  WarpSpace& space = reinterpret_cast<WarpSpace*>(basilar_shared_memory)[warp];
-  if (task < tasks) run(kernel, Warp{task, lane, space});
-}
-
-template <class Kernel>
 void launch(const Stream& stream, std::int64_t tasks, const Kernel& kernel) {
-  if (tasks == 0) return;
-  cudaLaunchConfig_t config = {};
-  config.gridDim = dim3(static_cast<unsigned>(divide_up(tasks, kBlockWarps)));
-  config.blockDim = dim3(kBlockWarps * kWarp);
-  config.dynamicSmemBytes = kBlockWarps * sizeof(WarpSpace);
-  config.stream = stream.handle();
-  check(cudaLaunchKernelEx(&config, run_tasks<Kernel>, kernel, tasks), "launch a kernel");
+  launch_warps<WarpSpace, kResidentBlocks<Kernel>>(stream, tasks, kernel);
 }
 
 template void launch(const Stream&, std::int64_t, const Survey&);

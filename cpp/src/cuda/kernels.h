@@ -3,10 +3,10 @@
 #pragma once
 
 #include "basilar/nonlinearity.h"
-#include "cuda/device.h"
 #include "cuda/layout.h"
 #include "lca/baseline.h"
 #include "lca/steering.h"
+#include "runtime/cuda/stream.h"
 
 namespace basilar::cuda {
 
@@ -139,10 +139,5 @@ struct Decode {
 
 template <class Kernel>
 void launch(const Stream& stream, std::int64_t tasks, const Kernel& kernel);
-
-template <class T>
-__host__ __device__ constexpr T divide_up(T count, int size) {
-  return (count + size - 1) / size;
-}
 
 }  // namespace basilar::cuda

@@ -7,11 +7,10 @@
 
 #include <cstdint>
 
-#include "cuda/span.h"
+#include "runtime/cuda/span.h"
 
 namespace basilar::cuda {
 
-inline constexpr int kWarp = 32;
 inline constexpr int kGroupChannels = 16;
 inline constexpr int kQuadFrames = 4;
 inline constexpr int kWordFrames = 8;

@@ -115,8 +115,31 @@ __device__ __forceinline__ void add_spikes(const Warp& warp, const Geometry& geo
                   });
 }
 
-__device__ __forceinline__ void store_spikes(const Tile& tile, int nth, const Quad& fired,
-                                             const Activity& activity) {
+// One Euler step of du/dt = drive - u - inhibition for a lane's quad. Returns the change in u.
+__device__ __forceinline__ Quad integrate(const Tile& tile, int nth, float step, const Quad& drive,
+                                          const Quad& inhibition, Quad& potential) {
+  Quad change = {};
+#pragma unroll
+  for (int frame = 0; frame < kQuadFrames; ++frame) {
+    if (!tile.can_fire(nth, frame)) continue;
+    float& u = potential.at[frame];
+    const float slope = drive.at[frame] - u - inhibition.at[frame];
+    change.at[frame] = step * slope;
+    u = fmaf(step, slope, u);
+  }
+  return change;
+}
+
+// Stores a quad's potentials and their spikes. A neuron that may not fire must be at zero.
+__device__ __forceinline__ void fire(const Tile& tile, int nth, const Quad& potential,
+                                     float threshold, Nonlinearity nonlinearity,
+                                     Span<Quad> potentials, const Activity& activity) {
+  Quad fired;
+#pragma unroll
+  for (int frame = 0; frame < kQuadFrames; ++frame) {
+    fired.at[frame] = output(potential.at[frame], threshold, nonlinearity);
+  }
+  store_once(potentials[tile.quad(nth)], potential);
   const bool active = count_nonzero(fired) > 0;
   if (active) store_once(activity.quads[tile.quad(nth)], fired);
   const unsigned mask = __ballot_sync(kAllLanes, active);
@@ -160,18 +183,13 @@ __device__ __forceinline__ void run(const Iterate& kernel, const Warp& warp) {
   }
 #pragma unroll
   for (int nth = 0; nth < kTileWords; ++nth) {
-    const Quad inhibited = inhibition.total(nth);
-    Quad fired;
 #pragma unroll
     for (int frame = 0; frame < kQuadFrames; ++frame) {
-      float& u = potential[nth].at[frame];
-      u += charged * drive[nth].at[frame];
-      u += step * (drive[nth].at[frame] - u - inhibited.at[frame]);
-      fired.at[frame] =
-          tile.can_fire(nth, frame) ? output(u, ramp.threshold, kernel.nonlinearity) : 0;
+      if (tile.can_fire(nth, frame)) potential[nth].at[frame] += charged * drive[nth].at[frame];
     }
-    store_once(kernel.potential[tile.quad(nth)], potential[nth]);
-    store_spikes(tile, nth, fired, kernel.after);
+    integrate(tile, nth, step, drive[nth], inhibition.total(nth), potential[nth]);
+    fire(tile, nth, potential[nth], ramp.threshold, kernel.nonlinearity, kernel.potential,
+         kernel.after);
   }
 }
 

@@ -9,15 +9,13 @@
 #include "core/parallel.h"
 #include "cuda/kernels.h"
 #include "cuda/sounds.h"
-#include "cuda/transfer.h"
 #include "lca/tables.h"
+#include "runtime/cuda/transfer.h"
 
 namespace basilar::cuda {
 namespace {
 
 constexpr double kPartOfFreeMemory = 0.8;
-// Larger rounds are no faster, and would crowd out the program's other work on the card.
-constexpr std::int64_t kEnoughBytes = std::int64_t{2} << 30;
 
 lca::Plan plan_for_gpu(const Dictionary& dictionary, const EncodeOptions& options,
                        const Execution& execution) {
@@ -191,14 +189,13 @@ std::int64_t Solver::other_bytes_a_cell() const {
   return kRecordBytes + std::int64_t{sizeof(float)} * copies * geometry.cell_samples();
 }
 
-Splitter Solver::splitter(const Stream& stream, std::int64_t enough_samples) const {
+Splitter Solver::splitter(const Stream& stream, std::int64_t host_samples) const {
   // Four arrays over neurons, and a spike from every one of them at the worst.
   constexpr int kQuadBytes = 4 * sizeof(Quad) + kQuadFrames * 16 + 1;
   const std::int64_t quads = std::int64_t{geometry.cell_words()} * kWarp;
   const std::int64_t bytes_a_cell = quads * kQuadBytes + other_bytes_a_cell();
   // Kernels count quads in 32 bits.
-  return {plan, bytes_a_cell, INT_MAX / quads - 1, usable_bytes(stream),
-          std::min(kEnoughBytes / bytes_a_cell, enough_samples / geometry.cell_samples())};
+  return {plan, bytes_a_cell, INT_MAX / quads - 1, usable_bytes(stream), host_samples};
 }
 
 void Solver::solve(const Stream& stream, std::span<const Job> jobs, const SpikeSink& sink) const {

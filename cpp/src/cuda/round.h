@@ -29,8 +29,8 @@ struct Solver {
   // What a cell takes beside its neurons and spikes.
   std::int64_t other_bytes_a_cell() const;
 
-  // For the memory that is free now. Rounds of over `enough_samples` are not wanted.
-  Splitter splitter(const Stream& stream, std::int64_t enough_samples) const;
+  // For the memory that is free now. Excerpts of over `host_samples` are not wanted.
+  Splitter splitter(const Stream& stream, std::int64_t host_samples) const;
 
   void solve(const Stream& stream, std::span<const Job> jobs, const SpikeSink& sink) const;
   // Leaves the spikes where they are, for as long as `use` runs.

@@ -40,7 +40,7 @@ void Sounds::lay_out() {
   for (const Job& job : jobs) {
     Span<const float> sound = {job.samples, job.excerpt.samples};
     if (staged) {
-      stream_.upload(job.samples, staged_.part(next, sound.size));
+      stream_.queue_upload(job.samples, staged_.part(next, sound.size));
       sound = staged_.part(next, sound.size);
       next += sound.size;
     }
@@ -90,7 +90,7 @@ void Sounds::take_baseline(const lca::BaselineRule& rule) {
   for (Cell& cell : layout_) {
     cell.sound = without_baseline_.part((cell.sound_begin + 1) * size, cell.sound.size);
   }
-  stream_.upload(layout_.data(), cells);
+  cells = stream_.uploaded(layout_);
 }
 
 // The CPU's own check then finds the sample, and words the refusal.

@@ -9,9 +9,13 @@
 namespace basilar::cuda {
 namespace {
 
-// In margins. With fewer, most of the work would be thrown away.
+// Lengths of an excerpt, in margins, of which two are thrown away.
 constexpr int kShortestExcerpt = 3;
-constexpr int kShortestGoodExcerpt = 6;
+constexpr int kShortestGoodExcerpt = 6;  // the host's memory alone never makes one shorter
+constexpr int kPreferredExcerpt = 20;
+
+// Larger rounds of short clips gain nothing, and would crowd out the program's other work.
+constexpr std::int64_t kBatchBytes = std::int64_t{2} << 30;
 
 std::int64_t margin_cells(const lca::Plan& plan) {
   // The false padding, projection and the last measurement reach one cell each.
@@ -29,12 +33,14 @@ std::int64_t margin_cells(const lca::Plan& plan) {
 }  // namespace
 
 Splitter::Splitter(const lca::Plan& plan, std::int64_t bytes_a_cell, std::int64_t most_cells,
-                   std::int64_t bytes, std::int64_t enough_cells)
-    : grid_(plan.grid),
-      margin_(margin_cells(plan)),
-      bytes_a_cell_(bytes_a_cell),
-      capacity_(std::min({most_cells, bytes / bytes_a_cell,
-                          std::max(enough_cells, kShortestGoodExcerpt * margin_)})) {}
+                   std::int64_t bytes, std::int64_t host_samples)
+    : grid_(plan.grid), margin_(margin_cells(plan)), bytes_a_cell_(bytes_a_cell) {
+  const std::int64_t batch = kBatchBytes / bytes_a_cell;
+  capacity_ =
+      std::min({most_cells, bytes / bytes_a_cell, std::max(batch, kPreferredExcerpt * margin_),
+                std::max(host_samples / grid_.cell_samples(), kShortestGoodExcerpt * margin_)});
+  batch_capacity_ = std::min(capacity_, batch);
+}
 
 std::int64_t Splitter::first_sample(std::int64_t kept_begin) const {
   return std::max<std::int64_t>(0, kept_begin - margin_) * grid_.cell_samples();

@@ -22,12 +22,13 @@ struct Excerpt {
 
 class Splitter {
  public:
-  // Up to `bytes` are used, but more than `enough_cells` only to keep the margins a small part.
+  // Up to `bytes` of the GPU are used. The host would rather not hold over `host_samples`.
   Splitter(const lca::Plan& plan, std::int64_t bytes_a_cell, std::int64_t most_cells,
-           std::int64_t bytes, std::int64_t enough_cells);
+           std::int64_t bytes, std::int64_t host_samples);
 
-  // The cells that may be solved at once.
+  // The cells of one excerpt at most, and of several that are solved together.
   std::int64_t capacity() const { return capacity_; }
+  std::int64_t batch_capacity() const { return batch_capacity_; }
 
   // The first sample that an excerpt needs to keep cells from `kept_begin` on.
   std::int64_t first_sample(std::int64_t kept_begin) const;
@@ -39,7 +40,7 @@ class Splitter {
   lca::Grid grid_;
   std::int64_t margin_;
   std::int64_t bytes_a_cell_;
-  std::int64_t capacity_;
+  std::int64_t capacity_, batch_capacity_;
 };
 
 }  // namespace basilar::cuda

@@ -1,7 +1,7 @@
 // A run of samples as a sum of atoms: the inner loop of decoding and of measuring the error.
 #pragma once
 
-#include "cuda/warp.cuh"
+#include "cuda/quads.cuh"
 
 namespace basilar::cuda {
 

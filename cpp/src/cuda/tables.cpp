@@ -106,9 +106,8 @@ Tables::Tables(const Stream& stream, int index, const Dictionary& source,
 
 DeviceDictionary::DeviceDictionary(const Dictionary& dictionary, int device,
                                    const Execution& execution) {
-  const Stream stream(device, nullptr);
-  tables_ = std::make_shared<const Tables>(stream, device, dictionary, execution);
-  stream.wait();  // so that any stream may read them
+  // Uploads wait until they are done, so any stream may read the tables.
+  tables_ = std::make_shared<const Tables>(Stream(device, nullptr), device, dictionary, execution);
 }
 
 }  // namespace basilar::cuda

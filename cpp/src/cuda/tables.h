@@ -2,8 +2,8 @@
 #pragma once
 
 #include "basilar/dictionary.h"
-#include "cuda/device.h"
 #include "cuda/layout.h"
+#include "runtime/cuda/stream.h"
 
 namespace basilar::cuda {
 

@@ -33,9 +33,8 @@ class LagSum {
     for (int first = begin; first < end; first += kWarp) {
       const int quad = first + warp_.lane;
       const Quad values = quad < end ? load(quad) : Quad{};
-      warp_.share_nonzero(values, quad + first_lag_, [&](const Quad& shared, int window) {
-        accumulate(shared, neurons, window);
-      });
+      share_nonzero(warp_, values, quad + first_lag_,
+                    [&](const Quad& shared, int window) { accumulate(shared, neurons, window); });
     }
   }
 

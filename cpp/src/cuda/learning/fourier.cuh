@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/learning/fourier_kernels.h"
-#include "cuda/warp.cuh"
+#include "cuda/quads.cuh"
 
 namespace basilar::cuda {
 

@@ -43,19 +43,6 @@ struct ClipTile : Tile {
     return activity.masks[word(nth)] >> lane & 1 ? load_once(activity.quads[quad(nth)]) : Quad{};
   }
 
-  // Stores the potentials and their spikes.
-  __device__ __forceinline__ void fire(int nth, const Quad& values, const Firing& firing,
-                                       Span<Quad> potential, const Activity& activity) const {
-    Quad fired;
-#pragma unroll
-    for (int frame = 0; frame < kQuadFrames; ++frame) {
-      fired.at[frame] =
-          output(values.at[frame], firing.thresholds[cell_index], firing.nonlinearity);
-    }
-    store_once(potential[quad(nth)], values);
-    store_spikes(*this, nth, fired, activity);
-  }
-
   const Clips& clips;
   const int clip;
 };
@@ -68,7 +55,8 @@ __device__ __forceinline__ void run(const Import& kernel, const Warp& warp) {
     for (int frame = 0; frame < kQuadFrames; ++frame) {
       if (!(fabsf(potential.at[frame]) <= kernel.largest)) atomicMax(&kernel.faults[0], 1);
     }
-    tile.fire(nth, potential, kernel.firing, kernel.potential, kernel.activity);
+    fire(tile, nth, potential, kernel.firing.thresholds[tile.cell_index],
+         kernel.firing.nonlinearity, kernel.potential, kernel.activity);
   }
 }
 
@@ -112,24 +100,17 @@ __device__ __forceinline__ void run(const Advance& kernel, const Warp& warp) {
     if (moves) potential[nth] = load_once(kernel.potential[tile.quad(nth)]);
     if (scores) spikes[nth] = tile.spikes(kernel.before, nth);
   }
+  const float threshold = kernel.firing.thresholds[tile.cell_index];
   float loss = 0;  // of 12 neurons; most cards take 32 to 64 times as long over a double
 #pragma unroll
   for (int nth = 0; nth < kTileWords; ++nth) {
     const Quad inhibited = inhibition.total(nth);
-    loss += loss_of(spikes[nth], inhibited, drive[nth], kernel.firing.thresholds[tile.cell_index],
-                    kernel.firing.nonlinearity);
+    loss += loss_of(spikes[nth], inhibited, drive[nth], threshold, kernel.firing.nonlinearity);
     if (!moves) continue;
-    Quad change = {};
-#pragma unroll
-    for (int frame = 0; frame < kQuadFrames; ++frame) {
-      if (!tile.can_fire(nth, frame)) continue;
-      float& u = potential[nth].at[frame];
-      const float pull = drive[nth].at[frame] - u - inhibited.at[frame];
-      change.at[frame] = kernel.step * pull;
-      u = fmaf(kernel.step, pull, u);
-    }
+    const Quad change = integrate(tile, nth, kernel.step, drive[nth], inhibited, potential[nth]);
     if (kernel.change.size > 0) store_once(kernel.change[tile.quad(nth)], change);
-    tile.fire(nth, potential[nth], kernel.firing, kernel.potential, kernel.after);
+    fire(tile, nth, potential[nth], threshold, kernel.firing.nonlinearity, kernel.potential,
+         kernel.after);
   }
   if (!scores || !__any_sync(kAllLanes, loss != 0)) return;
   const double share = warp.sum<double>(loss);

@@ -1,11 +1,7 @@
-#include "cuda/device.h"
+#include "runtime/cuda/device.h"
 
 #include <dlfcn.h>
 
-#include <map>
-#include <mutex>
-
-#include "basilar/cuda.h"
 #include "core/error.h"
 
 // The tests' emulator defines this. Linking to the driver would stop a start without one.
@@ -16,16 +12,18 @@
 namespace basilar::cuda {
 namespace {
 
-// Taking memory from the driver costs as much as encoding a batch, so this much is kept.
-constexpr std::uint64_t kKeptBytes = 1 << 30;
-
 const char* advice(cudaError_t status) {
   switch (status) {
     case cudaErrorInsufficientDriver:
       return "; there is no NVIDIA driver, or it is older than the CUDA that built basilar";
+    case cudaErrorCallRequiresNewerDriver:
+    case cudaErrorUnsupportedPtxVersion:
+      return "; the NVIDIA driver is older than the CUDA that built basilar: update it, or rebuild "
+             "with an nvcc no newer than the CUDA version that nvidia-smi shows";
     case cudaErrorInitializationError:
       return "; CUDA does not survive a fork, so start worker processes with \"spawn\"";
     case cudaErrorNoKernelImageForDevice:
+    case cudaErrorJitCompilerNotFound:
       return "; rebuild basilar with CUDAARCHS set to this GPU's compute capability";
     default:
       return "";
@@ -51,26 +49,6 @@ void set_context(void* context) {
   static const auto set =
       reinterpret_cast<int (*)(void*)>(BASILAR_DRIVER_FUNCTION(cuCtxSetCurrent));
   set(context);
-}
-
-// A pool of our own, since the settings of the default one belong to the program.
-cudaMemPool_t pool_of(int device) {
-  static std::mutex mutex;
-  static std::map<int, cudaMemPool_t> pools;
-  const std::lock_guard lock(mutex);
-  if (!pools.contains(device)) {
-    cudaMemPoolProps properties = {};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location.type = cudaMemLocationTypeDevice;
-    properties.location.id = device;
-    cudaMemPool_t pool;
-    check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-    std::uint64_t kept = kKeptBytes;
-    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept),
-          "set up a memory pool");
-    pools[device] = pool;
-  }
-  return pools[device];
 }
 
 }  // namespace
@@ -119,50 +97,6 @@ CurrentDevice::CurrentDevice(int device) {
 // cudaSetDevice would open GPU 0 in a program that never uses it, and take hundreds of MB there.
 CurrentDevice::~CurrentDevice() {
   if (context_before_) set_context(*context_before_);
-}
-
-Stream::Stream(int device, void* handle)
-    : current_(device),
-      device_(device),
-      handle_(static_cast<cudaStream_t>(handle)),
-      pool_(pool_of(device)) {}
-
-Stream::~Stream() { cudaStreamSynchronize(handle_); }
-
-void Stream::wait() const { check(cudaStreamSynchronize(handle_), "finish its work"); }
-
-std::int64_t Stream::free_bytes() const {
-  std::size_t free = 0, total = 0;
-  std::uint64_t reserved = 0, used = 0;
-  check(cudaMemGetInfo(&free, &total), "measure the free memory");
-  check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &reserved),
-        "measure the free memory");
-  check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrUsedMemCurrent, &used),
-        "measure the free memory");
-  return static_cast<std::int64_t>(free + reserved - used);
-}
-
-std::shared_ptr<void> Stream::allocate_bytes(std::size_t bytes) const {
-  if (bytes == 0) return {};
-  void* memory = nullptr;
-  check(cudaMallocFromPoolAsync(&memory, bytes, pool_, handle_), "allocate GPU memory");
-  return {memory, [device = device_, handle = handle_](void* taken) {
-            try {
-              // Tables outlive their call, and the null stream is that of the current device.
-              const CurrentDevice current(device);
-              cudaFreeAsync(taken, handle);
-            } catch (const Error&) {
-              // CUDA has shut down, or this is a forked child: the memory is gone already.
-            }
-          }};
-}
-
-void Stream::clear(void* target, std::size_t bytes) const {
-  if (bytes > 0) check(cudaMemsetAsync(target, 0, bytes, handle_), "clear memory");
-}
-
-void Stream::copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind) const {
-  if (bytes > 0) check(cudaMemcpyAsync(target, source, bytes, kind, handle_), "copy memory");
 }
 
 }  // namespace basilar::cuda

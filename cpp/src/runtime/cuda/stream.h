@@ -1,18 +1,12 @@
-// Streams, memory and errors: the library's use of the CUDA runtime.
+// A stream, with the memory and the copies that are ordered on it.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <vector>
 
-#include "cuda/span.h"
+#include "runtime/cuda/device.h"
+#include "runtime/cuda/span.h"
 
 namespace basilar::cuda {
-
-// Throws an Error that says "could not <action>", and why.
-void check(cudaError_t status, const char* action);
 
 // Device memory. It is given back in the order of the stream that took it, so it may go out of
 // scope while kernels that use it are still queued there.
@@ -27,27 +21,19 @@ class Buffer : public Span<T> {
   std::shared_ptr<void> memory_;
 };
 
-// Makes a GPU the thread's current one while it lives.
-class CurrentDevice {
- public:
-  explicit CurrentDevice(int device);
-  ~CurrentDevice();
-  CurrentDevice(const CurrentDevice&) = delete;
-  CurrentDevice& operator=(const CurrentDevice&) = delete;
-
- private:
-  std::optional<void*> context_before_;  // if another GPU was current
-};
+// Taking memory from the driver is slow, so none goes back to it while one of these lives.
+using MemoryHold = std::shared_ptr<void>;
 
 // One call's use of a stream. Its end waits for the queued work, which may use the caller's memory.
 class Stream {
  public:
   Stream(int device, void* handle);
-  ~Stream();
+  ~Stream() { cudaStreamSynchronize(handle_); }
 
   cudaStream_t handle() const { return handle_; }
   std::int64_t free_bytes() const;
-  void wait() const;
+  MemoryHold memory_hold() const { return hold_; }
+  void wait() const { check(cudaStreamSynchronize(handle_), "finish its work"); }
 
   template <class T>
   Buffer<T> allocate(std::int64_t count) const {
@@ -57,21 +43,23 @@ class Stream {
   template <class T>
   Buffer<T> zeros(std::int64_t count) const {
     Buffer<T> buffer = allocate<T>(count);
-    clear(buffer.data, count * sizeof(T));
+    if (count > 0)
+      check(cudaMemsetAsync(buffer.data, 0, count * sizeof(T), handle_), "clear memory");
     return buffer;
   }
 
-  // Unless it is pinned, the source may be freed as soon as this returns.
+  // CUDA may read the source at any time until the next wait, so it must last that long.
   template <class T>
-  void upload(const T* source, Span<T> target) const {
+  void queue_upload(const T* source, Span<T> target) const {
     copy(target.data, source, target.size * sizeof(T), cudaMemcpyHostToDevice);
   }
 
-  // Takes a vector or a std::span.
+  // Takes a vector or a std::span, which may be freed when this returns.
   template <class Values>
   auto uploaded(const Values& values) const {
     auto buffer = allocate<typename Values::value_type>(values.size());
-    upload(values.data(), buffer);
+    queue_upload(values.data(), buffer);
+    wait();
     return buffer;
   }
 
@@ -90,13 +78,13 @@ class Stream {
 
  private:
   std::shared_ptr<void> allocate_bytes(std::size_t bytes) const;
-  void clear(void* target, std::size_t bytes) const;
   void copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind) const;
 
   CurrentDevice current_;
   int device_;
   cudaStream_t handle_;
-  cudaMemPool_t pool_;
+  cudaMemPool_t pool_ = nullptr;  // if the GPU has pools, which virtual ones may not
+  MemoryHold hold_;
 };
 
 }  // namespace basilar::cuda

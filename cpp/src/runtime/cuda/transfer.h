@@ -3,8 +3,7 @@
 
 #include <span>
 
-#include "basilar/cuda.h"
-#include "cuda/device.h"
+#include "runtime/cuda/stream.h"
 
 namespace basilar::cuda {
 

@@ -1,3 +1,4 @@
+// What host code and kernels both use.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,6 +13,13 @@
 #endif
 
 namespace basilar::cuda {
+
+inline constexpr int kWarp = 32;
+
+template <class T>
+__host__ __device__ constexpr T divide_up(T count, int size) {
+  return (count + size - 1) / size;
+}
 
 // An array in device memory. Kernels reach memory through these alone.
 template <class T>
