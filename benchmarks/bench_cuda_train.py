@@ -3,36 +3,39 @@
 import functools
 from collections.abc import Callable, Iterator
 
+import numpy as np
 import torch
 from torch import Tensor
 
-import basilar as bs
-import basilar.torch as bt
 from basilar.lca import gpu
 from basilar.reference import learning as reference
-from bench_cuda import FS, PAPER, gpu_seconds, words
+from cuda_timing import (
+    BATCH,
+    DICTIONARY,
+    FS,
+    PAPER,
+    SPEED_UP_TARGETS,
+    TRUNCATE,
+    difference,
+    gpu_seconds,
+    gradient,
+    training_step,
+    words,
+)
 from harness import Row, ratio
-from torch_gpu_lca import folded, graph_of
-
-START = bs.Dictionary.gammatone(FS)
-TRUNCATE = 8
+from torch_gpu_lca import FOLDED, SYNTHESIS, folded, graph_of
 
 
 def run() -> Iterator[Row]:
     if "GPU" in gpu.describe():
         return
-    for batch in 8, 256:
+    for batch in BATCH, 8:
         for name, unbroken in ("padded words", False), ("unbroken speech", True):
-            clips = torch.from_numpy(words(batch, unbroken=unbroken))
-            yield from against_autograd(f"training step, {batch} clips of {name}", clips)
-
-
-def native(sounds: Tensor, atoms: Tensor) -> Tensor:
-    return bt.lca(sounds, atoms, START.stride, PAPER, truncate=TRUNCATE).loss
+            yield from against_autograd(name, words(batch, unbroken=unbroken))
 
 
 def by_synthesis(sounds: Tensor, atoms: Tensor) -> Tensor:
-    return reference.lca(sounds, atoms, START.stride, PAPER, TRUNCATE)[1]
+    return reference.lca(sounds, atoms, DICTIONARY.stride, PAPER, TRUNCATE)[1]
 
 
 def fire(
@@ -49,9 +52,9 @@ def error(a: Tensor, overlap: Tensor, drive: Tensor) -> Tensor:
     return (a * (overlap / 2 - drive)).sum()
 
 
-def by_table(sounds: Tensor, atoms: Tensor, fold: int, fuse: Callable) -> Tensor:
+def by_table(sounds: Tensor, atoms: Tensor, fuse: Callable) -> Tensor:
     """The loss but for terms that have no gradient."""
-    drive, overlap_of, limit = folded(sounds, atoms[:, None], START.stride, PAPER, fold)
+    drive, overlap_of, limit = folded(sounds, atoms[:, None], DICTIONARY.stride, PAPER)
     step, error_of = fuse(fire), fuse(error)
     u, a, loss = torch.zeros_like(drive), torch.zeros_like(drive), 0
     for iteration in range(PAPER.iterations):
@@ -64,31 +67,17 @@ def by_table(sounds: Tensor, atoms: Tensor, fold: int, fuse: Callable) -> Tensor
     return loss / len(sounds)
 
 
-def gradient(loss_of: Callable, sounds: Tensor, atoms: Tensor) -> Tensor:
-    atoms = atoms.detach().requires_grad_()
-    return torch.autograd.grad(loss_of(sounds, atoms), atoms)[0]
-
-
-def against_autograd(work: str, clips: Tensor) -> Iterator[Row]:
-    atoms, duration = torch.from_numpy(START.atoms), clips.numel() / FS
-    expected, inputs = gradient(native, clips, atoms), (clips.cuda(), atoms.cuda())
-
-    def difference(found: Tensor) -> float:
-        return float((found.cpu() - expected).norm() / expected.norm())
-
-    assert difference(gradient(native, *inputs)) < 2e-3
-    ours = gpu_seconds(lambda: gradient(native, *inputs)) / duration
-    yield Row(work, 1 / ours, "× real")
-
+def against_autograd(name: str, clips: np.ndarray) -> Iterator[Row]:
+    ours, expected = training_step(name, clips)
+    yield ours
+    inputs = torch.from_numpy(clips).cuda(), torch.from_numpy(DICTIONARY.atoms).cuda()
     fuse = functools.cache(functools.partial(torch.compile, dynamic=False))
-    for form, loss_of in {
-        "synthesis and projection": by_synthesis,
-        "DᵀD": functools.partial(by_table, fold=1, fuse=fuse),
-        "DᵀD, 8 frames folded": functools.partial(by_table, fold=8, fuse=fuse),
-    }.items():
+    forms = {SYNTHESIS: by_synthesis, FOLDED: functools.partial(by_table, fuse=fuse)}
+    for form, loss_of in forms.items():
         torch.compiler.reset()
         replay, found = graph_of(functools.partial(gradient, loss_of, *inputs))
-        theirs = gpu_seconds(replay, 3) / duration
-        assert difference(found) < 0.1, form  # TF32 rounds its operands to ten bits
-        yield ratio(work, f"autograd, {form}", ours, theirs, 10)
+        theirs = gpu_seconds(replay, 3) / (clips.size / FS)
+        assert difference(found, expected) < 0.1, form  # TF32 rounds its operands to ten bits
+        target = SPEED_UP_TARGETS[form] if len(clips) == BATCH else None
+        yield ratio(ours.work, f"autograd, {form}", 1 / ours.value, theirs, target)
         del replay, found  # a graph holds every iteration's activations

@@ -1,4 +1,4 @@
-"""The paper's iteration in PyTorch, in the forms that could be its fastest on a GPU."""
+"""The paper's iteration in PyTorch, as its authors have it and folded for the tensor cores."""
 
 import functools
 from collections.abc import Callable
@@ -10,6 +10,9 @@ from torch.nn.functional import conv1d, conv2d, conv_transpose1d, pad
 import basilar as bs
 
 Solve = Callable[[Tensor, Tensor, int, bs.PaperLCA, Callable], Tensor]
+
+FOLD = 8  # frames
+SYNTHESIS, FOLDED = "synthesis and projection", f"DᵀD, {FOLD} frames folded"
 
 
 def update(
@@ -41,20 +44,20 @@ def by_synthesis(
 
 
 def folded(
-    sounds: Tensor, atoms: Tensor, stride: int, solver: bs.PaperLCA, fold: int
+    sounds: Tensor, atoms: Tensor, stride: int, solver: bs.PaperLCA
 ) -> tuple[Tensor, Callable, Tensor]:
     """The drive, DᵀD and the thresholds. Folding frames into channels fills the tensor cores."""
     channels, _, length = atoms.shape
-    reach = -(-((length - 1) // stride) // fold)  # in folded frames
-    # The atoms of `fold` neighbouring frames are the channels of a dictionary with a longer stride.
-    shifted = [pad(atoms, (i * stride, (fold - 1 - i) * stride)) for i in range(fold)]
-    wide, hop = torch.cat(shifted), fold * stride
+    reach = -(-((length - 1) // stride) // FOLD)  # in folded frames
+    # The atoms of `FOLD` neighbouring frames are the channels of a dictionary with a longer stride.
+    shifted = [pad(atoms, (i * stride, (FOLD - 1 - i) * stride)) for i in range(FOLD)]
+    wide, hop = torch.cat(shifted), FOLD * stride
     table = conv1d(wide, wide, stride=hop, padding=reach * hop)
 
     frames = (sounds.shape[-1] - length) // stride + 1
-    drive = conv1d(pad(sounds[:, None], (0, -frames % fold * stride)), wide, stride=hop)
+    drive = conv1d(pad(sounds[:, None], (0, -frames % FOLD * stride)), wide, stride=hop)
     limit = torch.full_like(drive[:1], solver.threshold)
-    limit[:, ((frames - 1) % fold + 1) * channels :, -1] = torch.inf  # frames past the end
+    limit[:, ((frames - 1) % FOLD + 1) * channels :, -1] = torch.inf  # frames past the end
     table, drive, limit = (
         values[:, :, None].contiguous(memory_format=torch.channels_last)
         for values in (table, drive, limit)
@@ -63,20 +66,16 @@ def folded(
 
 
 def by_table(
-    sounds: Tensor, atoms: Tensor, stride: int, solver: bs.PaperLCA, step: Callable, fold: int
+    sounds: Tensor, atoms: Tensor, stride: int, solver: bs.PaperLCA, step: Callable
 ) -> Tensor:
     """One convolution with DᵀD."""
-    active = iterate(*folded(sounds, atoms, stride, solver, fold), solver, step)
+    active = iterate(*folded(sounds, atoms, stride, solver), solver, step)
     channels, frames = len(atoms), (sounds.shape[-1] - atoms.shape[-1]) // stride + 1
-    unfolded = active[:, :, 0].unflatten(1, (fold, channels)).permute(0, 2, 3, 1)
+    unfolded = active[:, :, 0].unflatten(1, (FOLD, channels)).permute(0, 2, 3, 1)
     return unfolded.flatten(2)[..., :frames]
 
 
-FORMS: dict[str, Solve] = {
-    "synthesis and projection": by_synthesis,
-    "DᵀD": functools.partial(by_table, fold=1),
-    "DᵀD, 8 frames folded": functools.partial(by_table, fold=8),
-}
+FORMS: dict[str, Solve] = {SYNTHESIS: by_synthesis, FOLDED: by_table}
 
 
 @torch.no_grad()
