@@ -50,7 +50,7 @@ def cuda(request, monkeypatch):
     return request.param
 
 
-@pytest.fixture
+@pytest.fixture(params=["emulator"])  # in the test's name, so that a run on a GPU can leave it out
 def emulator(monkeypatch):
     select_backend("emulator", monkeypatch)
 

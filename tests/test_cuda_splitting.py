@@ -116,9 +116,7 @@ def test_ten_minutes_with_the_defaults(cuda, monkeypatch):
     assert_same_code(bs.encode(sound, 16000, device="cuda"), whole)
 
 
-def test_the_command_line_encodes_on_a_gpu(cuda, request):
-    pytest.importorskip("soundfile")  # which an offline GPU machine may lack
-    cli = request.getfixturevalue("cli")
+def test_the_command_line_encodes_on_a_gpu(cuda, cli):
     sound = bs.Sound(spoken(), 16000)
     sound.save("a.wav")
     assert cli("encode", "a.wav", "-o", "a.npz", "--iterations", "20", "--device", "cuda")[0] == 0
