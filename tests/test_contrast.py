@@ -69,6 +69,8 @@ def test_the_command_makes_the_table(cli, languages, tmp_path):
     assert {(cell["channels"], cell["model"]) for cell in cells} == {("8", "cnn"), ("8", "dnn")}
     assert max(float(cell["aoc"]) for cell in cells) < 10
     assert (tmp_path / "out/table.png").read_bytes().startswith(b"\x89PNG")
+    # A rerun gets past its own table, to the first fault of its settings.
+    assert "repeats" in cli("contrast", *corpora, "-o", "out", "--repeats", 0)[2]
 
 
 def test_shuffled_labels_give_chance_and_the_average_is_of_all_pairs(languages, tmp_path):

@@ -202,5 +202,5 @@ def test_reproduce_draws_five_figures(cli, tmp_path):
     assert (tmp_path / "out/summary.txt").read_text() in out
 
     bs.Dictionary.gammatone(FS).save("same.npz")
-    _, out, _ = cli("reproduce", folder / "more", "-o", "again", "--adapted", "same.npz")
+    _, out, _ = cli("reproduce", folder / "more", "-o", "out", "--adapted", "same.npz")
     assert "(+0.0%)" in out and "1.0 times as fast" in out
