@@ -138,6 +138,10 @@ def test_bad_input(put):
         bs.encode_tensors(sound.reshape(2, 3, 100), 96)
     with pytest.raises(TypeError, match="int64"):
         bs.encode_tensors(sound.long(), 96)
+    with pytest.raises(ValueError, match="held in int32"):
+        bs.encode_tensors((sound * 2**15).int(), 8000)
+    with pytest.raises(ValueError, match="kHz"):
+        bs.encode_tensors(sound, 44.1)
     sound[77] = torch.nan
     with pytest.raises(ValueError, match="sample 77 is NaN"):
-        bs.encode_tensors(sound, 96)
+        bs.encode_tensors(sound, 8000)

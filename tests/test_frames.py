@@ -29,10 +29,10 @@ def test_frames_match_reference(window, fs, length, hop, simd):
     assert framed.fs == fs / round(hop * fs)
 
 
-@pytest.mark.parametrize("length", [0.025, 60])
-def test_a_steady_tone_reads_its_true_rms(length):
-    tone = np.sqrt(2) * np.sin(2 * np.pi * 1000 * np.arange(round((length + 0.2) * 16000)) / 16000)
-    framed = bs.GammatoneSlaney(cf=1000)(tone, 16000, frames=bs.Frames(length, 0.1))["bm"]
+@pytest.mark.parametrize(("length", "fs"), [(0.025, 16000), (3, 320_000)])
+def test_a_steady_tone_reads_its_true_rms(length, fs):
+    tone = np.sqrt(2) * np.sin(2 * np.pi * 1000 * np.arange(round((length + 0.2) * fs)) / fs)
+    framed = bs.GammatoneSlaney(cf=1000)(tone, fs, frames=bs.Frames(length, 0.1))["bm"]
     assert framed[0, -1] == pytest.approx(1, rel=2e-5)
 
 
@@ -126,8 +126,8 @@ def test_output_rate_does_not_alias():
         ({"hop": float("nan")}, "hop"),
         ({"hop": 1e-6}, "hop in samples"),
         ({"length": 1e-4}, "length in samples"),
-        ({"length": 1e9}, "length in samples"),
-        ({"length": 100, "hop": 1e-4}, "hops long"),
+        ({"length": 1e9}, "too long"),
+        ({"length": 3, "hop": 1e-4}, "hops long"),
         ({"window": "han"}, "hann, hamming, none"),
         ({"floor": 0}, "floor"),
     ],

@@ -25,8 +25,8 @@ def test_presets_are_the_papers(name):
 
 
 def test_other_rates_keep_the_durations():
-    sizes = {fs: bs.Dictionary.gammatone(fs) for fs in (100, 16000, 96000)}
-    assert [(d.length, d.stride) for d in sizes.values()] == [(2, 1), (341, 3), (2048, 20)]
+    sizes = {fs: bs.Dictionary.gammatone(fs) for fs in (400, 16000, 96000)}
+    assert [(d.length, d.stride) for d in sizes.values()] == [(9, 1), (341, 3), (2048, 20)]
 
 
 def test_atoms_hold_no_denormals():

@@ -31,7 +31,7 @@ REFUSED = {
     "Baumgarte()(x, 48000)": MEMORY,
     "Baumgarte().stream(48000).process(x)": MEMORY,
     "parse('carfac,sai:hop_seconds=1e-4')(x, 16000)": MEMORY,
-    "Sound(x, 100).resample(100000)": MEMORY,
+    "Sound(x, 1000).resample(1000000)": MEMORY,
     "Dictionary.gammatone(16000, 10**5)": "channels must be",
     "Dictionary.gammatone(16000, 16, 10**6)": "length",
     "encode(x, 16000, dictionary=Dictionary.gammatone(16000, 256, 16384, 1))": "too large",

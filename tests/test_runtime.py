@@ -95,7 +95,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 bank = bs.GammatoneSlaney(num_channels=16384)
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
-    bank(np.zeros(10**8, np.float32), 48000, frames=bs.Frames(100, 2), threads={threads})
+    bank(np.zeros(10**8, np.float32), 48000, frames=bs.Frames(3, 3), threads={threads})
 except KeyboardInterrupt:
     print("stopped", bank([0.0], 48000)["bm"].shape)
 """

@@ -190,9 +190,9 @@ def test_saving_never_clips_and_leaves_nothing_half_done(tmp_path):
 
 
 def test_levels_are_db_spl():
-    assert bs.Sound(np.ones(9), 8000).level == pytest.approx(93.98, abs=0.005)
+    assert bs.Sound([1.0, -1.0] * 4, 8000).level == pytest.approx(93.98, abs=0.005)
     scaled = bs.Sound(noise(5000), 8000).at_level(60)
-    assert np.sqrt(np.mean(scaled.samples.astype(float) ** 2)) == pytest.approx(0.02, rel=1e-6)
+    assert scaled.samples.std(dtype=float) == pytest.approx(0.02, rel=1e-6)
     assert not bs.Sound(np.zeros(9), 8000).at_level(60).samples.any()
     with pytest.raises(ValueError, match="NaN"):
         bs.Sound([np.nan], 8000).at_level(60)

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from basilar.samples import Samples, as_rate, as_samples, refuse_time_first
+from basilar.samples import PcmCheck, Samples, as_rate, as_samples, refuse_time_first
 from basilar.sound import Sound
 
 Input = Sound | ArrayLike | Sequence[Sound | ArrayLike]
@@ -35,9 +35,11 @@ def as_clips(sound: Input, fs: float | None, *, ndim: int = 1, pcm: bool = True)
     raise ValueError(f"the input must be ({axes}) or (batch, {axes}), not of shape {samples.shape}")
 
 
-def as_clip(clip: Any, *, ndim: int = 1, pcm: bool = True) -> Samples:
+def as_clip(
+    clip: Any, *, ndim: int = 1, pcm: bool = True, stream: PcmCheck | None = None
+) -> Samples:
     """One clip of a list, or one block of a stream."""
-    samples = as_samples(clip, pcm=pcm)
+    samples = as_samples(clip, pcm=pcm, stream=stream)
     if pcm and samples.ndim == 2:
         refuse_time_first(samples.shape)
     if samples.ndim != ndim:

@@ -1,5 +1,5 @@
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
 from basilar import _core
 from basilar.arguments import as_flag, as_number, unwrapped
@@ -13,7 +13,8 @@ class Frames:
 
     `length` and `hop` are in seconds, and are rounded to whole samples. The first frame starts at
     sample 0, and only whole frames are given. The window is symmetric and its power is divided out,
-    so a steady signal reads its true RMS. With `log`, a frame is ln(max(RMS, floor)).
+    so a steady signal reads its true RMS. With `log`, a frame is ln(max(RMS, floor)). Times that
+    are plainly milliseconds, such as any over 3, are refused.
     """
 
     length: float = 0.025
@@ -23,11 +24,22 @@ class Frames:
     floor: float = 1e-8
 
     def __post_init__(self) -> None:
+        self._convert()
+        self._native()
+
+    @classmethod
+    def _saved(cls, **settings: Any) -> "Frames":
+        """What a saved result records must open, so its limits are checked only when it is used."""
+        frames = cls.__new__(cls)
+        vars(frames).update({field.name: field.default for field in fields(cls)} | settings)
+        frames._convert()
+        return frames
+
+    def _convert(self) -> None:
         for name in ("length", "hop", "floor"):
             object.__setattr__(self, name, as_number(f"frames: {name}", getattr(self, name)))
         object.__setattr__(self, "log", as_flag("frames: log", self.log))
         object.__setattr__(self, "window", unwrapped(self.window))
-        self._native()
 
     def _native(self) -> _core.Frames:
         window = str(self.window).lower()

@@ -1,12 +1,12 @@
 """Whatever array a caller has, as float32 samples."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from basilar import _core
 from basilar.arguments import as_number
 
 Samples = NDArray[np.float32]
@@ -15,10 +15,44 @@ REFERENCE_PASCALS = 20e-6
 _FLOAT32 = np.dtype(np.float32)
 
 
-def as_samples(values: Any, *, pcm: bool = True) -> Samples:
+class PcmCheck:
+    """Finds 16- or 24-bit values held in 32-bit integers, which read 96 or 48 dB too quiet.
+
+    Any block may be quiet, so only the whole sound is judged.
+    """
+
+    def __init__(self) -> None:
+        self._fits_24_bits, self._uses_low_byte = True, False
+
+    def add(self, block: Any) -> None:
+        """Take an array or tensor of 32-bit integers."""
+        if self._fits_24_bits and 0 not in block.shape:
+            lowest = 0 if block.dtype == np.uint32 else -(2**23)
+            self._fits_24_bits = lowest <= int(block.min()) and int(block.max()) <= lowest + 2**24
+            # Shorter samples that were shifted up to full scale leave it empty, however quiet.
+            self._uses_low_byte = self._uses_low_byte or bool((block & 255).any())
+
+    def judge(self) -> None:
+        if self._fits_24_bits and self._uses_low_byte:
+            raise ValueError(
+                "these samples look like 16- or 24-bit values held in int32, since all fit in 24 "
+                "bits, and would be 96 or 48 dB too quiet; divide them by their full scale: 2**15, "
+                "2**23, or 2**31 if they are truly so quiet"
+            )
+
+
+def check_pcm(sound: Any) -> None:
+    """`PcmCheck` for a whole sound."""
+    check = PcmCheck()
+    check.add(sound)
+    check.judge()
+
+
+def as_samples(values: Any, *, pcm: bool = True, stream: PcmCheck | None = None) -> Samples:
     """Return C-ordered float32, without a copy if it is that already.
 
-    Integers are scaled from PCM to ±1, or taken as they are if `pcm` is false.
+    Integers are scaled from PCM to ±1, or taken as they are if `pcm` is false. The values are
+    a whole sound, unless they are a block of a `stream`, whose owner judges it at the end.
     """
     array = np.asarray(values)
     kind, size = array.dtype.kind, array.dtype.itemsize
@@ -36,6 +70,8 @@ def as_samples(values: Any, *, pcm: bool = True) -> Samples:
             f"{array.dtype} is no PCM format, so its full scale is unknown; "
             "convert the samples to float, int16 or int32"
         )
+    if size == 4:
+        (stream.add if stream else check_pcm)(array)
     samples: Samples = np.multiply(array, 2.0 ** (1 - 8 * size), dtype=np.float32, order="C")
     if kind == "u":
         samples -= 1
@@ -56,6 +92,13 @@ def as_rate(fs: float) -> float:
     return int(rate) if rate.is_integer() else rate
 
 
+def as_sound_rate(fs: float) -> float:
+    """As `as_rate`, and refuse a rate that is plainly in kHz."""
+    rate = as_rate(fs)
+    _core.check_sound_rate(rate)
+    return rate
+
+
 def refuse_time_first(shape: tuple[int, ...]) -> None:
     """Refuse the (time, channels) layout that audio libraries return."""
     if len(shape) == 2 and 1 <= shape[1] <= 8 and shape[0] > 8 * shape[1]:
@@ -65,34 +108,7 @@ def refuse_time_first(shape: tuple[int, ...]) -> None:
         )
 
 
-def energy(samples: Samples) -> float:
+def energy(samples: NDArray[np.floating]) -> float:
     """The sum of squares, in float64."""
     flat = samples.reshape(-1)
     return float(np.einsum("i,i->", flat, flat, dtype=np.float64))
-
-
-def level_db(mean_square: float) -> float:
-    """dB SPL of a mean square in Pa²."""
-    if mean_square == 0:
-        return -math.inf
-    return 10 * math.log10(mean_square / REFERENCE_PASCALS**2)
-
-
-def gain_to_level(present_db: float, wanted_db: float) -> np.float32:
-    if not -200 <= as_number("the level", wanted_db) <= 300:
-        raise ValueError(f"the level must be from -200 to 300 dB SPL, not {wanted_db}")
-    if present_db == -math.inf:
-        return np.float32(1)  # silence stays silence at any gain
-    if not math.isfinite(present_db):
-        raise ValueError("the sound has NaN or infinite samples, so it has no level")
-    if wanted_db - present_db > 760:
-        raise ValueError(f"a sound at {present_db:.0f} dB SPL is too faint to be scaled")
-    return np.float32(10 ** ((wanted_db - present_db) / 20))
-
-
-def at_level(samples: Samples, db: float, batch: bool = False) -> Samples:
-    """A copy scaled to `db` dB SPL: as a whole, or each clip of a batch."""
-    scaled = samples.copy()
-    for clip in scaled if batch else [scaled]:
-        clip *= gain_to_level(level_db(energy(clip) / max(1, clip.size)), db)
-    return scaled

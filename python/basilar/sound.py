@@ -7,16 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from basilar.io.atomic import StrPath
+from basilar.levels import Level, at_level
 from basilar.resample import resample
-from basilar.samples import (
-    as_rate,
-    as_samples,
-    at_level,
-    energy,
-    join_blocks,
-    level_db,
-    refuse_time_first,
-)
+from basilar.samples import Samples, as_samples, as_sound_rate, join_blocks, refuse_time_first
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,10 +24,17 @@ class Sound:
 
     def __init__(self, samples: ArrayLike, fs: float) -> None:
         self.samples = as_samples(samples)
-        self.fs = as_rate(fs)
+        self.fs = as_sound_rate(fs)
         refuse_time_first(self.samples.shape)
         if self.samples.ndim > 2:
             raise ValueError(f"a sound is (time,) or (channels, time), not {self.samples.shape}")
+
+    @classmethod
+    def _of(cls, samples: Samples, fs: float) -> "Sound":
+        """For a rate that is known to be in Hz, however low, as a file's or a dictionary's is."""
+        sound = cls.__new__(cls)
+        sound.samples, sound.fs = samples, fs
+        return sound
 
     @property
     def duration(self) -> float:
@@ -43,15 +43,18 @@ class Sound:
 
     @property
     def level(self) -> float:
-        """The RMS level of the whole sound, in dB SPL."""
-        return level_db(energy(self.samples) / max(1, self.samples.size))
+        """The RMS level of the whole sound, in dB SPL. A DC offset does not count."""
+        return Level([self.samples]).db
 
     def at_level(self, db: float) -> "Sound":
-        """A copy scaled to `db` dB SPL. Channels keep their balance, and silence stays silent."""
-        return Sound(at_level(self.samples, db), self.fs)
+        """A copy scaled to `db` dB SPL, and rid of any DC offset.
+
+        Channels keep their balance, and silence stays silent.
+        """
+        return Sound._of(at_level(self.samples, db), self.fs)
 
     def resample(self, fs: float) -> "Sound":
-        return Sound(resample(self.samples, self.fs, as_rate(fs)), fs)
+        return Sound(resample(self.samples, self.fs, as_sound_rate(fs)), fs)
 
     def save(self, path: StrPath, subtype: str | None = None) -> None:
         """Write the format that the suffix names: by default float for WAV, 24 bits for FLAC.
@@ -86,4 +89,4 @@ def load(path: StrPath, channel: "Channel" = None) -> Sound:
     from basilar.io.audio_reader import AudioReader
 
     reader = AudioReader(path, channel, hold=math.inf)
-    return Sound(join_blocks(reader.blocks()), reader.fs)
+    return Sound._of(join_blocks(reader.blocks()), reader.fs)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from basilar import _core
 from basilar.arguments import as_number, as_numbers
-from basilar.samples import REFERENCE_PASCALS, as_rate
+from basilar.samples import REFERENCE_PASCALS, as_sound_rate
 from basilar.sound import Sound
 
 Floats = NDArray[np.float64]
@@ -29,7 +29,7 @@ def tone(
 ) -> Sound:
     """A sine whose steady part is at `level` dB SPL. `duration` includes two cosine ramps."""
     hz = _column("frequency", frequency)
-    if not ((hz > 0) & (hz < as_rate(fs) / 2)).all():
+    if not ((hz > 0) & (hz < as_sound_rate(fs) / 2)).all():
         raise ValueError(f"frequency must be between 0 and {fs / 2:g} Hz, not {frequency!r}")
     length = _samples("duration", duration, fs)
     _core.require_memory(24 * hz.size * length)
@@ -103,7 +103,7 @@ def _column(name: str, values: ArrayLike) -> Floats:
 def _samples(name: str, seconds: float, fs: float) -> int:
     if not 0 <= as_number(name, seconds) < math.inf:
         raise ValueError(f"{name} must be a time in seconds, not {seconds}")
-    _core.require_memory(32 * seconds * as_rate(fs))
+    _core.require_memory(32 * seconds * as_sound_rate(fs))
     return round(seconds * fs)
 
 

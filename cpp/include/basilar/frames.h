@@ -8,7 +8,8 @@ namespace basilar {
 enum class Window { hann, hamming, none };
 
 // The RMS under a sliding symmetric window whose power is divided out. Length and hop are rounded
-// to whole samples; the first frame starts at sample 0, and only whole frames are given.
+// to whole samples; the first frame starts at sample 0, and only whole frames are given. Times
+// that are plainly milliseconds, such as any over 3, are refused.
 struct Frames {
   double length = 0.025;  // s
   double hop = 0.010;     // s

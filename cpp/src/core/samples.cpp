@@ -9,6 +9,13 @@ namespace basilar {
 
 void check_sample_rate(double fs) { require_within("the sample rate (Hz)", fs, 1, 1e7); }
 
+void check_sound_rate(double fs) {
+  constexpr double kLeast = 400;  // audio hardware goes up to 384 kHz
+  check_sample_rate(fs);
+  require(fs >= kLeast, "a sound's sample rate is in Hz and must be at least ", kLeast, ", not ",
+          fs, "; for ", fs, " kHz, give ", 1000 * fs);
+}
+
 SampleMeasure check_samples(std::span<const float> samples, std::int64_t first) {
   const SampleMeasure measure =
       BASILAR_SELECT(measure_samples)(samples.data(), std::ssize(samples));

@@ -12,6 +12,12 @@ namespace {
 
 constexpr double kMostSamples = 1 << 24;
 constexpr double kMostOverlap = 10000;
+constexpr double kMostSeconds = 3;  // the window of short-term loudness (EBU R 128)
+
+void require_seconds(std::string_view name, double value, bool plausible) {
+  require(plausible, name, " is in seconds, and ", value, " s is too long; for ", value,
+          " ms (milliseconds), give ", value / 1000);
+}
 
 WindowShape shape_of(const Frames& frames, double fs) {
   validate(frames);
@@ -53,6 +59,10 @@ class RmsDesign final : public WindowSums {
 void validate(const Frames& frames) {
   require_positive("a frame's length", frames.length);
   require_positive("the frames' hop", frames.hop);
+  require_seconds("a frame's length", frames.length, frames.length <= kMostSeconds);
+  // A hop of 1 or 2 is common in milliseconds. In seconds it goes with frames of that order.
+  const bool skips_most = frames.hop >= 1 && frames.hop > 10 * frames.length;
+  require_seconds("the frames' hop", frames.hop, frames.hop <= kMostSeconds && !skips_most);
   require_within("the floor of the frames' log", frames.floor, 1e-18, 1e18);
 }
 

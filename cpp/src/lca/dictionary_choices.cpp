@@ -78,7 +78,7 @@ Dictionary read_dictionary(std::string_view spelling) {
 }  // namespace
 
 std::vector<Gammachirp> paper_gammatones(double fs, int channels) {
-  check_sample_rate(fs);
+  check_sound_rate(fs);
   lca::check_dictionary_size(channels, 1, 1);
   const double top = fs / 2 + kErbOffset, lowest = std::min(100.0, fs / 8) + kErbOffset;
   std::vector<Gammachirp> gammatones;
@@ -100,7 +100,7 @@ std::vector<Gammachirp> widened_gammatones(double fs, int count) {
 }
 
 std::vector<Gammachirp> speech_gammachirps(double fs, std::optional<int> count) {
-  check_sample_rate(fs);
+  check_sound_rate(fs);
   const int usual_fillers = kLanes * static_cast<int>(std::min(std::ceil(fs / 48000), 8.0));
   const int total = count.value_or(kLearnedChannels + usual_fillers);
   require_within("the speech dictionary's channels", total, kLearnedChannels, 2048);

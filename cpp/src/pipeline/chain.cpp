@@ -58,6 +58,7 @@ int input_ears(const std::vector<Model>& models) {
 double working_rate(const std::vector<Model>& models, double input_fs) {
   check_sample_rate(input_fs);
   if (input_ears(models) == 0) return input_fs;  // only waveforms are resampled
+  check_sound_rate(input_fs);
   double fs = input_fs;
   for (const Model& model : models) fs = model->working_rate(fs);
   return fs;

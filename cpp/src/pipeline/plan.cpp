@@ -171,8 +171,9 @@ void summarize(Plan& plan) {
 
 Plan::Plan(const std::vector<Model>& chain, const PipelineOptions& options)
     : models(chain), fs(options.fs), trials(options.trials), takes_sound(input_ears(chain) > 0) {
-  check_sample_rate(fs);
-  check_sample_rate(options.source_fs.value_or(fs));
+  const auto check_rate = takes_sound ? check_sound_rate : check_sample_rate;
+  check_rate(fs);
+  check_rate(options.source_fs.value_or(fs));
   require_within("trials", trials, 1, kMostTrials);
   design_models(*this, options);
   framed = options.frames.has_value();

@@ -29,7 +29,7 @@ from basilar.live.printer import Printer
 from basilar.live.session import Session
 from basilar.live.sources import Blocks, PcmFormat, paced_file, raw_pcm
 from basilar.live.stop import Stop, stop_on_signals
-from basilar.samples import as_rate
+from basilar.samples import as_sound_rate
 
 
 def live(
@@ -119,7 +119,7 @@ def live(
         sizes = {"channels": channels, "length": length, "stride": stride}
         return choose_dictionary(dictionary, rate, **sizes) or default_dictionary(rate)
 
-    fs = None if fs is None else as_rate(fs)
+    fs = None if fs is None else as_sound_rate(fs)
     source: Callable[[Stop], Blocks]
     if sound is None:
         microphone = Microphone(device, channel or 0)

@@ -7,14 +7,23 @@ from typing import Annotated, Any
 import typer
 
 from basilar.audiogram import Audiogram
+from basilar.levels import refuse_dbfs
 from basilar.models.impairable import Impairable
 from basilar.pipeline.pipeline import Pipeline
+
+
+def _in_db_spl(level: float | None) -> float | None:
+    refuse_dbfs(level)
+    return level
+
 
 Level = Annotated[
     float | None,
     typer.Option(
         metavar="DB",
-        help="Scale the sound to this RMS level in dB SPL. [default: full scale is 1 Pa]",
+        callback=_in_db_spl,
+        help="Scale the sound to this RMS level in dB SPL (not dBFS); speech is at about 65. "
+        "[default: full scale is 1 Pa]",
     ),
 ]
 FileChannel = Annotated[

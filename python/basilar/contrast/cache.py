@@ -14,9 +14,9 @@ from basilar.corpus.run import Progress, run_corpus
 from basilar.corpus.source import Source
 from basilar.corpus.stamp import digest
 from basilar.io.archive import Archive
+from basilar.levels import at_level
 from basilar.pipeline.result import Result
 from basilar.resample import resample_blocks
-from basilar.samples import at_level
 from basilar.signal import Signal
 
 
@@ -35,8 +35,9 @@ class _Framing(Job):
         return [self._frames(path, clip, threads) for path in paths]
 
     def _frames(self, path: str, clip: int, threads: int | None) -> Archive:
-        # Resampling comes first, so that corpora of any rates have one bandwidth and level.
-        source = Source(path)
+        # The level is set again after resampling, so that corpora of any rates have one bandwidth
+        # and level. Setting it before takes out any offset, which would ring at the two ends.
+        source = Source(path, self.front_end.level)
         blocks = resample_blocks(source.blocks(), source.fs, self.front_end.fs)
         samples = at_level(np.concatenate(list(blocks)), self.front_end.level, False)
         return Result({"frames": self.front_end.frames(samples, clip, threads)}, {}).to_archive()

@@ -13,10 +13,10 @@ from basilar.lca.dictionary import Dictionary
 from basilar.lca.encoding import encode
 from basilar.lca.gpu import is_cpu
 from basilar.lca.solvers import Solver, solver_to_json
+from basilar.levels import at_level, refuse_dbfs
 from basilar.pipeline.pipeline import Pipeline
 from basilar.pipeline.request import choose_seed
 from basilar.pipeline.result import Result
-from basilar.samples import at_level
 
 _LANES = 16
 _FILES_FOR_A_GPU = 256
@@ -69,6 +69,7 @@ class Extraction(Job):
 
     def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
         options = self.pipeline.options
+        refuse_dbfs(options.get("level"))
         source_fs = options.get("source_fs") or fs
         seed = options.get("seed")
         pipeline = Pipeline(
@@ -125,6 +126,7 @@ class Encoding(Job):
         return list(chunk)
 
     def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
+        refuse_dbfs(self.level)
         chosen = self.dictionary(fs) if callable(self.dictionary) else self.dictionary
         code = encode(
             np.zeros(0) if self.level is None else at_level(np.zeros(0, np.float32), self.level),

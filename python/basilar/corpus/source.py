@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from basilar.io.atomic import StrPath
-from basilar.samples import Samples, energy, gain_to_level, level_db
+from basilar.levels import Level, refuse_dbfs
+from basilar.samples import Samples
 
 if TYPE_CHECKING:
     from basilar.io.audio_reader import Channel
@@ -21,32 +22,27 @@ class Source:
     ) -> None:
         from basilar.io.audio_reader import AudioReader
 
+        refuse_dbfs(level)
         self._reader = AudioReader(path, channel, hold if level is None else _HELD_FOR_LEVEL)
         self.fs, self.channels = self._reader.fs, self._reader.channels
-        self._gain = None
-        self._measured: list[float] | None = None
-        if level is not None:
-            total, count = 0.0, 0
-            for block in self._reader.blocks():
-                total, count = total + energy(block), count + block.size
-            self._gain = gain_to_level(level_db(total / max(1, count)), level)
+        self._scaling = None if level is None else Level(self._reader.blocks()).scaling(level)
+        self._measured: Level | None = None
 
     def most_samples(self) -> int:
         return self._reader.most_samples()
 
     def measure(self) -> None:
         """Take the level of the blocks as they pass, for `db_spl`."""
-        self._measured = [0.0, 0]
+        self._measured = Level()
 
     def db_spl(self) -> float | None:
         """To 0.01 dB; None for silence, since JSON has no infinity."""
         assert self._measured
-        total, count = self._measured
-        return round(level_db(total / count), 2) if total else None
+        return round(self._measured.db, 2) if self._measured.power else None
 
     def blocks(self) -> Iterator[Samples]:
         for block in self._reader.blocks():
-            block = block if self._gain is None else block * self._gain
+            block = block if self._scaling is None else self._scaling(block)
             if self._measured:
-                self._measured = [self._measured[0] + energy(block), self._measured[1] + block.size]
+                self._measured.add(block)
             yield block

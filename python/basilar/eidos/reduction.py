@@ -64,7 +64,10 @@ class Reduction:
         if not self._length or self.changes_rate:
             return None
         window: Any = self._window_name
-        return Frames(self._length / self._rate, self._hop / self._rate, window)
+        try:
+            return Frames(self._length / self._rate, self._hop / self._rate, window)
+        except ValueError:  # longer than the pipeline takes, but Eidos has no limit
+            return None
 
     def from_engine_frames(self, frames: Samples) -> Samples:
         """Eidos does not divide the window's power out."""

@@ -10,7 +10,7 @@ from basilar import _core
 from basilar.arguments import as_numbers, check_count
 from basilar.io.archive import Archive, read_archive, write_archive
 from basilar.io.atomic import StrPath
-from basilar.samples import Samples, as_rate
+from basilar.samples import Samples, as_rate, as_sound_rate
 
 _PAPER_FS, _PAPER_LENGTH, _PAPER_STRIDE = 48000, 1024, 10
 _PARAMETERS = ("cf", "b", "c", "order")
@@ -45,6 +45,9 @@ class Dictionary:
     ) -> None:
         fs = as_rate(fs)
         rows = _parameter_rows(cf, b, c, order)
+        # Atoms that were made to measure for a slow signal show that its rate is no slip for kHz.
+        if length is None or rows[0].max() >= fs / 2:
+            as_sound_rate(fs)
         length = _samples("length", length, _PAPER_LENGTH * fs / _PAPER_FS)
         stride = _samples("stride", stride, _PAPER_STRIDE * fs / _PAPER_FS)
         key = (fs, rows.tobytes(), length, stride)

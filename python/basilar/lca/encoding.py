@@ -15,7 +15,7 @@ from basilar.lca.dictionary import Dictionary, default_dictionary
 from basilar.lca.solvers import LCA, Solver
 from basilar.lca.spikegram import Baseline, Spikegram, Trace
 from basilar.lca.tensors import as_tensor_clips, is_on_gpu
-from basilar.samples import as_rate
+from basilar.samples import PcmCheck, as_rate, as_sound_rate
 from basilar.sound import Sound
 
 _DEFAULT_SOLVER = LCA()
@@ -102,8 +102,10 @@ def encode_blocks(
         for buffer, array in zip(buffers, arrays, strict=True):
             buffer.extend(array.data)
 
+    pcm = PcmCheck()
     for block in blocks:
-        append(encoder.push(as_clip(block)))
+        append(encoder.push(as_clip(block, stream=pcm)))
+    pcm.judge()
     last, summary = encoder.finish()
     append(last)
     spikes = [np.frombuffer(*pair) for pair in zip(buffers, gpu.SPIKE_TYPES, strict=True)]
@@ -120,6 +122,7 @@ def choose_settings(
     if not isinstance(solver, Solver):
         raise TypeError(f"solver must be LCA(), PaperLCA() or MatchingPursuit(), not {solver!r}")
     if dictionary.fs != fs:
+        as_sound_rate(fs)  # kHz is the likelier cause
         raise ValueError(
             f"the sound is at {fs} Hz but the dictionary at {dictionary.fs} Hz; "
             "resample the sound, or make the dictionary for its rate"

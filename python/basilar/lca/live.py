@@ -14,7 +14,7 @@ from basilar.lca.dictionary import Dictionary, default_dictionary
 from basilar.lca.encoding import snr_db_of
 from basilar.lca.solvers import CausalLCA
 from basilar.lca.spikegram import Spikegram
-from basilar.samples import Samples, as_rate
+from basilar.samples import PcmCheck, Samples, as_rate
 from basilar.sound import Sound
 
 
@@ -95,6 +95,7 @@ class Encoder:
         self.max_active = self._native.max_active()
         self._solver = dataclasses.replace(asked, max_active=self.max_active)
         self._given = -self.latency_samples
+        self._pcm = PcmCheck()
 
     @property
     def num_samples(self) -> int:
@@ -105,16 +106,19 @@ class Encoder:
         """Take any number of samples. After a block with NaN or infinity, the stream can go on."""
         if getattr(block, "fs", self.fs) != self.fs:
             raise ValueError(f"the dictionary is at {self.fs} Hz, and so must be the blocks")
-        return self._piece(self.latency_samples, *self._native.process(as_clip(block)))
+        samples = as_clip(block, stream=self._pcm)
+        return self._piece(self.latency_samples, *self._native.process(samples))
 
     def flush(self) -> Piece:
         """Give the spikes that were held back, and end the stream."""
+        self._pcm.judge()
         return self._piece(0, *self._native.flush())
 
     def reset(self) -> None:
         """Start a new stream."""
         self._native.reset()
         self._given = -self.latency_samples
+        self._pcm = PcmCheck()
 
     def _piece(
         self, held: int, spikes: Sequence[NDArray[Any]], samples: int, energy: float, error: float

@@ -131,8 +131,10 @@ class Spikegram:
 
     def decode(self, threads: int | None = None, *, device: str = "cpu") -> Sound:
         if gpu.is_cpu(device) or self.num_samples <= _BLOCK_SAMPLES:
-            return Sound(self._decode(0, self.num_samples, slice(None), threads, device), self.fs)
-        return Sound(np.concatenate(list(self.decode_blocks(device=device))), self.fs)
+            return Sound._of(
+                self._decode(0, self.num_samples, slice(None), threads, device), self.fs
+            )
+        return Sound._of(np.concatenate(list(self.decode_blocks(device=device))), self.fs)
 
     def decode_blocks(
         self, threads: int | None = None, *, device: str = "cpu"

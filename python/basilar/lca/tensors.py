@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from basilar.clips import Clips
 from basilar.lca.gpu import is_cpu, parse_device
-from basilar.samples import as_rate, refuse_time_first
+from basilar.samples import as_rate, check_pcm, refuse_time_first
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -81,6 +81,8 @@ def as_tensor_clips(sound: Any, fs: float | None, device: object) -> tuple[Devic
 def _as_samples(tensor: "Tensor") -> "Tensor":
     import torch
 
+    if tensor.dtype == torch.int32:
+        check_pcm(tensor)
     if tensor.dtype in (torch.uint8, torch.int8, torch.int16, torch.int32):
         tensor = tensor * 2.0 ** (1 - 8 * tensor.itemsize) - int(tensor.dtype == torch.uint8)
     elif not tensor.is_floating_point():

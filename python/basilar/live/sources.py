@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from basilar.live.stop import POLL_SECONDS, Stop
-from basilar.samples import Samples, as_samples
+from basilar.samples import PcmCheck, Samples, as_samples
 
 if TYPE_CHECKING:
     from basilar.io.audio_reader import AudioReader
@@ -82,4 +82,4 @@ def raw_pcm(
 def _unpack(data: bytes, pcm: PcmFormat) -> Samples:
     if pcm == "s24le":  # as the top three bytes of four
         data = np.pad(np.frombuffer(data, np.uint8).reshape(-1, 3), ((0, 0), (1, 0))).tobytes()
-    return as_samples(np.frombuffer(data, _PCM_TYPES[pcm]))
+    return as_samples(np.frombuffer(data, _PCM_TYPES[pcm]), stream=PcmCheck())  # may be quiet

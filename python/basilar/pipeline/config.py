@@ -37,6 +37,11 @@ def file_channel(config: Mapping[str, Any]) -> int | None:
     return None if channel is None else whole("channel", channel, 0, 2**16)
 
 
+def is_saved(config: Mapping[str, Any]) -> bool:
+    """Whether a result recorded it, as against a person writing it."""
+    return "input_fs" in config
+
+
 def as_toml(config: Mapping[str, Any]) -> str:
     import tomli_w
 
@@ -94,5 +99,5 @@ def unpack_config(config: Mapping[str, Any]) -> tuple[list[Model], float | None,
         for key in frames.keys() - Frames.__dataclass_fields__:
             known = list(Frames.__dataclass_fields__)
             raise ValueError(f"frames has no setting {key!r}; choose from: {', '.join(known)}")
-        options["frames"] = Frames(**frames)
+        options["frames"] = (Frames._saved if is_saved(config) else Frames)(**frames)
     return models, config.get("fs"), options

@@ -10,7 +10,8 @@ from basilar.arguments import as_text, as_threads, whole
 from basilar.clips import Input, as_clips
 from basilar.hearing_loss import HearingLoss
 from basilar.io.atomic import StrPath
-from basilar.pipeline.config import read_config, unpack_config
+from basilar.levels import FAINTEST_HEARD, at_level, refuse_dbfs
+from basilar.pipeline.config import is_saved, read_config, unpack_config
 from basilar.pipeline.model import Model, model_from
 from basilar.pipeline.prepared import Prepared
 from basilar.pipeline.request import Options, choose_seed, make_request
@@ -18,7 +19,8 @@ from basilar.pipeline.result import Result, Results
 from basilar.pipeline.signal_input import check_kind, common_cf, refuse_sound
 from basilar.pipeline.stream import Stream
 from basilar.resample import resample_blocks, resample_each
-from basilar.samples import Samples, as_rate, at_level
+from basilar.samples import Samples, as_rate, as_sound_rate
+from basilar.sound import Sound
 
 
 class Pipeline:
@@ -31,6 +33,13 @@ class Pipeline:
     def __init__(
         self, models: Iterable[Model], fs: float | None = None, **options: Unpack[Options]
     ) -> None:
+        self._configure(models, fs, options)
+        refuse_dbfs(options.get("level"), FAINTEST_HEARD)
+        for rate in (fs, options.get("source_fs")):
+            if self.ears and rate is not None:
+                as_sound_rate(rate)
+
+    def _configure(self, models: Iterable[Model], fs: float | None, options: Options) -> None:
         self.models = (
             tuple(models)
             if isinstance(models, Iterable) and not isinstance(models, str)
@@ -63,7 +72,11 @@ class Pipeline:
     def from_config(cls, config: Mapping[str, Any]) -> "Pipeline":
         """The pipeline that, called on the same sound, gives the result with this `config`."""
         models, fs, options = unpack_config(config)
-        return cls(models, fs, **options)
+        if not is_saved(config):
+            return cls(models, fs, **options)
+        pipeline = cls.__new__(cls)  # it must open whatever its units were; a call checks them
+        pipeline._configure(models, fs, options)
+        return pipeline
 
     @classmethod
     def load(cls, path: StrPath) -> "Pipeline":
@@ -95,7 +108,7 @@ class Pipeline:
         Returns a `Result`, or for a list `Results`. A chain that starts after the cochlea takes
         (channels, time) or a `Signal` in place of each waveform.
 
-        level: first scale each clip to this RMS level, in dB SPL.
+        level: first scale each clip to this RMS level, in dB SPL; a `Sound` as a whole.
         source_fs: choose the working rate and default CFs as for sound at this rate.
         keep: the outputs to give; by default the last model's main one.
         frames: reduce signals to `Frames`.
@@ -124,7 +137,8 @@ class Pipeline:
         if prepared.fs != clips.fs:  # resampling takes a while, so refuse first
             prepared.require_room([clip.shape[-1] for clip in clips.samples])
         if (level := options.get("level")) is not None:
-            arrays = [at_level(array, level, clips.form == "batch") for array in arrays]
+            each_row = clips.form == "batch" and not isinstance(sound, Sound)
+            arrays = [at_level(array, level, each_row) for array in arrays]
         seed, clip, threads = self._run_options(prepared.is_random, options)
         arrays = resample_each(arrays, clips.fs, prepared.fs, threads)
         outputs = prepared.native.run(arrays, clips.form == "batch", seed, clip, threads)

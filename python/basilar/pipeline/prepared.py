@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from basilar import _core
 from basilar.hearing_loss import HearingLoss, HearingLossWarning
+from basilar.levels import FAINTEST_HEARD, refuse_dbfs
 from basilar.pipeline.request import Request, channel_indices
-from basilar.samples import as_rate
+from basilar.samples import as_rate, as_sound_rate
 from basilar.signal import Signal
 from basilar.spikes.trains import SpikeTrains
 
@@ -55,6 +56,9 @@ class Label:
 class Prepared:
     def __init__(self, chain: Sequence[_core.Model], fs: float | None, request: Request) -> None:
         self.input_fs, self.input_cf = request.input_fs, np.array(request.cf)
+        if _core.input_ears(chain):
+            as_sound_rate(request.input_fs)  # the core sees only the rate after resampling
+        refuse_dbfs(request.level, FAINTEST_HEARD)
         self.fs = as_rate(_core.working_rate(chain, request.source_fs) if fs is None else fs)
         if self.fs != request.input_fs and _core.input_ears(chain) == 0:
             raise ValueError(

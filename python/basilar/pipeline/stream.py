@@ -12,7 +12,7 @@ from basilar.pipeline.prepared import Prepared
 from basilar.pipeline.result import Result
 from basilar.pipeline.signal_input import check_kind, common_cf
 from basilar.resample import Resampler
-from basilar.samples import Samples
+from basilar.samples import PcmCheck, Samples
 from basilar.sound import Sound
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class Stream:
         self._native = _core.Stream(prepared.native, seed, clip, threads)
         self._prepared, self._first, self._ears = prepared, first, ears
         self._given = [0] * len(prepared.labels)
+        self._pcm = PcmCheck()
         self._resampler = None
         if prepared.fs != prepared.input_fs:
             self._resampler = Resampler(self.fs, prepared.fs, () if ears == 1 else (ears,))
@@ -50,7 +51,9 @@ class Stream:
         """Take any number of samples. After a block with NaN or infinity, the stream can go on."""
         if getattr(block, "fs", self.fs) != self.fs:
             raise ValueError(f"the stream is at {self.fs} Hz, and so must be its blocks")
-        samples = as_clip(block, ndim=1 if self._ears == 1 else 2, pcm=self._ears > 0)
+        samples = as_clip(
+            block, ndim=1 if self._ears == 1 else 2, pcm=self._ears > 0, stream=self._pcm
+        )
         if self._ears == 0:
             check_kind(self._first, block)
             common_cf([block], self._prepared.input_cf)
@@ -62,6 +65,7 @@ class Stream:
 
     def flush(self) -> Result:
         """Give what was held back, and end the stream."""
+        self._pcm.judge()
         pieces = [] if self._resampler is None else [self._feed(self._resampler.flush)]
         self._resampler = None
         return Result.concatenate([*pieces, self._label(*self._native.flush())])
