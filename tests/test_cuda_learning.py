@@ -10,6 +10,7 @@ import basilar as bs
 from basilar import _core
 from cuda_support import let_torch_hold_the_card, missing, spoken
 from lca_support import assert_close_coefficients, golden_setting
+from padding_support import assert_as_if_alone
 
 torch = pytest.importorskip("torch")
 bt = pytest.importorskip("basilar.torch")
@@ -281,3 +282,11 @@ def test_training_from_the_command_line(options, card, cli, tmp_path, monkeypatc
         assert_close(*(torch.tensor(run["adam.b.exp_avg"]) for run in (actual, expected)), 2e-3)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert "needs a GPU" in cli(*command, "-o", "none.npz", "--device", "cuda")[2]
+
+
+@pytest.mark.parametrize("pad", [False, True])
+@pytest.mark.parametrize("solver", [bs.PaperLCA(iterations=7), bs.LCA(snr_db=6, iterations=9)])
+def test_a_padded_clip_is_coded_as_it_is_alone(card, solver, pad):
+    model = bt.AdaptiveLCA(SMALL, solver, pad=pad, truncate=3)
+    with card() as device:
+        assert_as_if_alone(model, clips(count=4).to(device), [700, 301, 700, 50])

@@ -1,3 +1,4 @@
+import pickle
 from functools import partial
 
 import numpy as np
@@ -39,6 +40,27 @@ def test_sparse_codes_and_transforms(folder, tmp_path):
     assert FolderDataset(tmp_path)[1].values.sum() == len(code)
     dense = FolderDataset(tmp_path, transform=bs.Spikegram.dense)
     np.testing.assert_array_equal(dense[1].values, code.dense())
+
+
+@pytest.mark.parametrize(
+    ("options", "pad"),
+    [
+        ({"output": "rate"}, np.log(1e-5)),
+        ({"output": "rate", "transform": lambda frames: frames[::2]}, np.log(1e-5)),
+        ({"output": "rate", "transform": np.exp}, 0),
+        ({"output": "spikes"}, 0),
+    ],
+)
+def test_log_frames_are_padded_with_their_floor(folder, tmp_path, options, pad):
+    pipeline = nerve(keep=("rate", "spikes"), frames=bs.Frames(log=True, floor=1e-5))
+    bs.extract_corpus(folder.parent / "audio/test", tmp_path, pipeline, threads=1)
+    items = list(FolderDataset(tmp_path, **options))
+    pickled = pickle.loads(pickle.dumps(items))
+    for given in items, pickled, [item._replace(label=1) for item in items]:
+        batch = collate(given)
+        tail = batch.values[batch.lengths.argmin(), :, batch.lengths.min() :]
+        assert tail.numel() > 0 and (tail == np.float32(pad)).all()
+    assert collate(items, pad=0).values[batch.lengths.argmin(), 0, -1] == 0
 
 
 @pytest.mark.parametrize("start", [None, "fork", "spawn"])

@@ -77,7 +77,7 @@ def test_gradient_through_level_channels_lengths_and_two_outputs():
 
     def theirs(x):
         clips = [clip[:n] for clip, n in zip(x, lengths, strict=True)]
-        clips = [0.02 * clip / clip.square().mean().sqrt() for clip in clips]
+        clips = [0.02 * clip / clip.std(correction=0) for clip in clips]
         sums = [
             sum(by_convolution(clip, "slaney", keep, frames)[[3, 17]] for keep in ("bm", "env"))
             for clip in clips
@@ -85,6 +85,40 @@ def test_gradient_through_level_channels_lengths_and_two_outputs():
         return torch.stack([sums[0], torch.nn.functional.pad(sums[1], (0, 2))])
 
     assert_same_gradient(ours, theirs, (2, 1000))
+
+
+def test_an_offset_changes_neither_the_features_nor_their_gradient():
+    module = PipelineModule(MODELS["slaney"], FS, level=60)
+    offsets = torch.tensor([[0.5], [-2.0]])
+
+    def theirs(x):
+        x = x - x.mean(-1, keepdim=True)
+        return by_convolution(0.02 * x / x.std(-1, correction=0, keepdim=True), "slaney", "", None)
+
+    assert_same_gradient(lambda x: module(x + offsets), theirs, (2, 1000))
+    x = torch.cat([torch.from_numpy(noise((2, 900))), torch.full((1, 900), 0.3)])
+    x[0] += 0.5
+    plain, tracked = module(x), module(x.requires_grad_())
+    assert torch.equal(plain, tracked) and not tracked[2].any()
+    assert torch.autograd.grad(tracked.sum(), x)[0].isfinite().all()
+
+
+@pytest.mark.parametrize("tracked", [False, True])
+def test_log_frames_are_padded_as_silence(tracked):
+    module = PipelineModule(MODELS["slaney"], FS, frames=bs.Frames(log=True, floor=1e-6))
+    x = torch.from_numpy(noise((3, 1600))).requires_grad_(tracked)
+    features, counts = module(x, [1600, 800, 10])
+    silence = module(torch.zeros(1600))
+    assert counts.tolist() == [8, 3, 0]
+    torch.testing.assert_close(features[1, :, 3:], silence[:, 3:])
+    torch.testing.assert_close(features[2], silence)
+
+
+def test_only_the_log_outputs_are_padded_with_the_floor():
+    module = PipelineModule(nerve(keep=("rate", "spikes"), frames=bs.Frames(log=True)), FS)
+    outputs, _ = module(torch.from_numpy(noise((2, 1600))), [1600, 800])
+    assert (outputs["rate"][1, :, -1] == np.log(1e-8)).all()
+    assert not outputs["spikes"][1, :, -1].any()
 
 
 @pytest.mark.parametrize("frames", FRAMES)

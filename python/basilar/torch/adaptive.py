@@ -10,6 +10,8 @@ from basilar.lca.solvers import PaperLCA, Solver
 from basilar.lca.tensors import is_on_gpu
 from basilar.torch.atoms import gammachirp
 from basilar.torch.coding import LcaOutput, lca
+from basilar.torch.guards import uncompiled, untraceable
+from basilar.torch.padding import Lengths
 
 PARAMETERS = ("b", "c", "order", "cf")
 _EAR_Q, _LEAST_ERB = 9.26449, 24.7  # Glasberg and Moore (1990)
@@ -61,12 +63,25 @@ class AdaptiveLCA(nn.Module):
         self.keep_in_range()
         return gammachirp(self.fs, self.cf, self.b, self.c, self.order, self.length)
 
-    def forward(self, x: Tensor, state: Tensor | None = None) -> LcaOutput:
+    @untraceable
+    def forward(
+        self, x: Tensor, state: Tensor | None = None, *, lengths: Lengths | None = None
+    ) -> LcaOutput:
+        """See `lca`. With the `lengths` of a padded batch, each clip is coded as it is alone."""
         options = self.stride, self.solver, self.pad, self.truncate
         # So few parameters may as well stay on the CPU while a GPU does the coding.
         atoms = self.atoms().to(x.device) if is_on_gpu(x) else self.atoms()
-        return lca(x, atoms, *options, state, fs=self.fs)
+        return lca(x, atoms, *options, state, fs=self.fs, lengths=lengths)
 
+    def frames(self, lengths: Lengths) -> Tensor:
+        """How many columns of the coefficients belong to clips of so many samples."""
+        samples = torch.as_tensor(lengths)
+        if self.pad:  # atoms may start before the sound, and at its last sample
+            count = (self.length - 1) // self.stride + (samples - 1) // self.stride + 1
+            return torch.where(samples > 0, count, 0)
+        return ((samples - self.length) // self.stride + 1).clamp(min=0)
+
+    @untraceable
     def dictionary(self) -> Dictionary:
         """What has been learned so far, with the channels in ascending order of frequency."""
         self.keep_in_range()
@@ -74,6 +89,7 @@ class AdaptiveLCA(nn.Module):
         cf, b, c, order = rows[:, rows[0].argsort(stable=True)].numpy()
         return Dictionary(self.fs, cf, b, c, order, self.length, self.stride)
 
+    @uncompiled
     def keep_in_range(self) -> None:
         for name, (low, high) in self._ranges.items():
             # Through `data`, which leaves the graph of an earlier call usable.

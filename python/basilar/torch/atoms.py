@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from basilar.arguments import check_count
-from basilar.samples import as_rate
+from basilar.samples import as_rate, as_sound_rate
 
 _NEGLIGIBLE_ENVELOPE = 1e-9  # adds nothing to a float32 sum, and would end in denormals
 
@@ -55,6 +55,7 @@ def _atoms(fs: float, t: Tensor, cf: Tensor, b: Tensor, c: Tensor, order: Tensor
     }
     # One question for all, since each makes the host wait for a GPU.
     if not torch.cat(list(rules.values())).all():
+        as_sound_rate(fs)  # kHz is the likelier cause
         raise ValueError(next(rule for rule, kept in rules.items() if not kept.all()))
     log_envelope = (order - 1) * t.log() - 2 * math.pi * b * (24.7 + 0.108 * cf) * t
     log_envelope = log_envelope - log_envelope.detach().amax(1, keepdim=True)

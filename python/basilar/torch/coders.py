@@ -40,14 +40,16 @@ class Coder(Protocol):
         """
 
 
-def make_coder(fs: float, atoms: Tensor, stride: int, solver: Solver, pad: bool) -> Coder:
+def make_coder(
+    fs: float, atoms: Tensor, stride: int, solver: Solver, pad: bool, threads: int
+) -> Coder:
     """For the device that holds the atoms."""
     if not (atoms.is_cpu or atoms.is_cuda):
         raise ValueError(f"sparse coding takes CPU or CUDA tensors, not {atoms.device.type} ones")
     dictionary = _dictionary(fs, atoms.cpu().numpy().tobytes(), tuple(atoms.shape), stride)
     if atoms.is_cuda:
-        return CudaCoder(dictionary, solver, pad, atoms)
-    return CpuCoder(dictionary, solver, pad)
+        return CudaCoder(dictionary, solver, pad, threads, atoms)
+    return CpuCoder(dictionary, solver, pad, threads)
 
 
 @lru_cache(maxsize=1)
@@ -57,8 +59,9 @@ def _dictionary(fs: float, atoms: bytes, shape: tuple[int, ...], stride: int) ->
 
 
 class CpuCoder:
-    def __init__(self, dictionary: _core.Dictionary, solver: Solver, pad: bool) -> None:
-        threads = torch.get_num_threads()
+    def __init__(
+        self, dictionary: _core.Dictionary, solver: Solver, pad: bool, threads: int
+    ) -> None:
         self._native = _core.DifferentiableCoder(dictionary, solver.native(), pad, threads)
 
     def frames(self, samples: int) -> int:
@@ -88,9 +91,9 @@ class CudaCoder:
     """Tensors are read and written in place, on the stream that is current at each call."""
 
     def __init__(
-        self, dictionary: _core.Dictionary, solver: Solver, pad: bool, atoms: Tensor
+        self, dictionary: _core.Dictionary, solver: Solver, pad: bool, threads: int, atoms: Tensor
     ) -> None:
-        device, threads = DeviceArrays([atoms]).device, torch.get_num_threads()
+        device = DeviceArrays([atoms]).device
         self._native = gpu.differentiable_coder(device, dictionary, solver, pad, threads)
         self._shape, self._has_state = atoms.shape, isinstance(solver, PaperLCA)
 

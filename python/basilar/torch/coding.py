@@ -2,13 +2,17 @@
 
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
-from torch.autograd.function import Function, once_differentiable
+from torch.autograd.function import Function
 
 from basilar.arguments import check_count
 from basilar.lca.solvers import PaperLCA, Solver
-from basilar.samples import as_rate, refuse_time_first
+from basilar.samples import as_sound_rate, refuse_time_first
 from basilar.torch.coders import Coder, make_coder
+from basilar.torch.guards import first_order, untraceable
+from basilar.torch.padding import Lengths, as_lengths
+from basilar.torch.uneven import UnevenCoder
 
 
 class LcaOutput(NamedTuple):
@@ -20,6 +24,7 @@ class LcaOutput(NamedTuple):
     """PaperLCA's potentials, to go on from. No gradient passes through them."""
 
 
+@untraceable
 def lca(
     x: Tensor,
     atoms: Tensor,
@@ -30,6 +35,7 @@ def lca(
     state: Tensor | None = None,
     *,
     fs: float | None = None,
+    lengths: Lengths | None = None,
 ) -> LcaOutput:
     """Code `x`, (time,) or (batch, time), with `atoms` of unit energy, (channels, length).
 
@@ -37,14 +43,23 @@ def lca(
     straight through the threshold, and are cut after every `truncate` iterations, or never if that
     is None. Under the other solvers the loss is differentiated at fixed coefficients a, and the
     coefficients as a + Dᵀ(x - Da). Solvers without a `threshold` need the sample rate, `fs`.
+
+    With the `lengths` of a padded batch, each clip is coded without its padding, and the
+    coefficients after its last frame are zero.
     """
     _check_tensors(x, atoms)
     if not isinstance(solver, Solver):
         raise TypeError(f"solver must be PaperLCA(), LCA() or MatchingPursuit(), not {solver!r}")
     if fs is None and solver.threshold is None:
         raise ValueError("a solver without a threshold follows the sound over time, so pass fs=")
-    rate = 48000 if fs is None else as_rate(fs)  # with a threshold, it only sizes the tiles
-    coder = make_coder(rate, _plain(atoms), check_count("stride", stride), solver, pad)
+    rate = 48000 if fs is None else as_sound_rate(fs)  # with a threshold, it only sizes the tiles
+    ends = None if lengths is None else as_lengths(lengths, x)
+    threads, stride = torch.get_num_threads(), check_count("stride", stride)
+    # Clips of different lengths are coded side by side, but a CUDA stream is one thread's own.
+    workers = 1 if ends is None or x.is_cuda else min(threads, len(set(ends)))
+    coder = make_coder(rate, _plain(atoms), stride, solver, pad, threads // workers)
+    if ends is not None:
+        coder = UnevenCoder(coder, ends, workers, has_state=isinstance(solver, PaperLCA))
     sounds = x if x.ndim == 2 else x[None]
     if state is not None:
         if not isinstance(solver, PaperLCA):
@@ -67,18 +82,18 @@ class _Coding(Function):
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         coefficients, losses, potentials = coder.forward(_plain(sounds), state)
         ctx.coder, ctx.truncate = coder, truncate
-        ctx.save_for_backward(sounds, coefficients if potentials is None else state)
+        ctx.save_for_backward(sounds, atoms, coefficients if potentials is None else state)
         ctx.set_materialize_grads(False)
         if potentials is not None:
             ctx.mark_non_differentiable(potentials)
         return coefficients, losses, potentials
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(
         ctx: Any, at_coefficients: Tensor | None, at_losses: Tensor | None, _: None
     ) -> tuple[Tensor | None, ...]:
-        sounds, start = ctx.saved_tensors
+        sounds, _atoms, start = ctx.saved_tensors
         at_atoms, at_sounds = ctx.coder.backward(
             _plain(sounds),
             None if start is None else _plain(start),

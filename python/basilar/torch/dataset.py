@@ -3,22 +3,38 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from basilar.datasets.examples import read_examples
 from basilar.datasets.outputs import Saved, load_output
+from basilar.io.archive import read_meta
 from basilar.io.atomic import StrPath
+from basilar.samples import Samples
 from basilar.signal import Signal
-from basilar.torch.padding import stack_padded
+from basilar.torch.guards import uncompiled, untraceable
+from basilar.torch.padding import is_log, log_floor, stack_padded
 
 
-class Item(NamedTuple):
+class _Fields(NamedTuple):
     values: Tensor
     """(..., channels, time)."""
     label: int
     speaker: int
     key: str
+
+
+class Item(_Fields):
+    """One recording. It unpacks as (values, label, speaker, key)."""
+
+    pad: float = 0
+    """What silence is in `values`."""
+
+    def _replace(self, /, **fields: Any) -> "Item":
+        item = super()._replace(**fields)
+        item.pad = self.pad
+        return item
 
 
 class Batch(NamedTuple):
@@ -62,19 +78,35 @@ class FolderDataset(torch.utils.data.Dataset[Item]):
     def __len__(self) -> int:
         return len(self._examples)
 
+    @uncompiled
     def __getitem__(self, index: int) -> Item:
         example = self._examples[index]
-        values: Any = load_output(example.path, self.output)
+        saved: Any = load_output(example.path, self.output)
+        values = saved
+        original = saved.values.copy() if self.transform and is_log(saved) else None
         if self.transform:
             values = self.transform(values)
         elif not isinstance(values, Signal):
             values = values.bin(self.dt)
         tensor = torch.as_tensor(values.values if isinstance(values, Signal) else values)
-        return Item(tensor, self._labels[index], self._speakers[index], example.key)
+        item = Item(tensor, self._labels[index], self._speakers[index], example.key)
+        # A transform that only picks or rearranges log frames leaves them log frames.
+        if is_log(values) or (original is not None and _is_among(tensor, original)):
+            item.pad = log_floor(read_meta(example.path)["config"])
+        return item
 
 
-def collate(items: Sequence[Item], pad: float = 0) -> Batch:
-    """A data loader's `collate_fn`: fills shorter items up with `pad` at the end."""
+def _is_among(values: Tensor, original: Samples) -> bool:
+    return bool(np.isin(values.detach().float().cpu().numpy(), original).all())
+
+
+@untraceable
+def collate(items: Sequence[Item], pad: float | None = None) -> Batch:
+    """A data loader's `collate_fn`: fills shorter items up with `pad` at the end.
+
+    By default that is silence: the floor of log frames, and else zero.
+    """
     values, labels, speakers, keys = zip(*items, strict=True)
-    padded, lengths = stack_padded(values, pad)
+    pads = [getattr(item, "pad", 0) if pad is None else pad for item in items]
+    padded, lengths = stack_padded(values, pads)
     return Batch(padded, lengths, torch.tensor(labels), torch.tensor(speakers), list(keys))

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from basilar import _core
 from basilar.frames import Frames
 from basilar.models.gammatone import GammatoneCooke, GammatoneSlaney
 from basilar.pipeline.pipeline import Pipeline
 from basilar.signal import Signal
+from basilar.torch.guards import first_order
 
 
 def why_no_gradient(pipeline: Pipeline, fs: float) -> str | None:
@@ -40,7 +40,7 @@ class WithGradient(torch.autograd.Function):
         return values
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         sound, values = ctx.saved_tensors
         window, hop = np.empty(0, np.float32), 0

@@ -1,14 +1,45 @@
-from collections.abc import Sequence
+"""Batches of clips of uneven length."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from basilar.signal import Signal
 
-def stack_padded(clips: Sequence[Tensor], pad: float) -> tuple[Tensor, Tensor]:
+Lengths = Tensor | Sequence[int]
+
+
+def as_lengths(lengths: Lengths, sound: Tensor) -> list[int]:
+    """Check that they are those of the padded batch `sound`."""
+    ends = torch.as_tensor(lengths)
+    if sound.ndim < 2 or len(sound) == 0 or ends.shape != sound.shape[:1]:
+        raise ValueError(
+            f"lengths needs a batch of clips and one number for each, but it has the shape "
+            f"{tuple(ends.shape)} and the sound {tuple(sound.shape)}"
+        )
+    if ends.is_floating_point() or ends.min() < 0 or ends.max() > sound.shape[-1]:
+        raise ValueError(f"lengths must be whole numbers of samples, from 0 to {sound.shape[-1]}")
+    return ends.tolist()
+
+
+def is_log(output: object) -> bool:
+    """Whether it is log frames, in which 0 is not silence but an RMS of 1."""
+    return isinstance(output, Signal) and output.unit.partition(" ")[0] == "ln"
+
+
+def log_floor(config: Mapping[str, Any]) -> float:
+    """What silence gives in the log frames of a result with this configuration."""
+    return math.log(config["frames"]["floor"])
+
+
+def stack_padded(clips: Sequence[Tensor], pads: Sequence[float]) -> tuple[Tensor, Tensor]:
     """Clips of uneven length, time last, as (batch, ..., longest), and their lengths."""
     lengths = [clip.shape[-1] for clip in clips]
     padded = [
         torch.nn.functional.pad(clip, (0, max(lengths) - clip.shape[-1]), value=pad)
-        for clip in clips
+        for clip, pad in zip(clips, pads, strict=True)
     ]
     return torch.stack(padded), torch.tensor(lengths)

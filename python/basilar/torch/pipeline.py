@@ -1,18 +1,21 @@
 """A pipeline as a torch module."""
 
-from collections.abc import Sequence
 from typing import Any, Unpack
 
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 
+from basilar.levels import Level
 from basilar.pipeline.model import Model
 from basilar.pipeline.pipeline import Pipeline
 from basilar.pipeline.request import Options
-from basilar.samples import REFERENCE_PASCALS, as_rate
+from basilar.pipeline.result import Result
+from basilar.samples import as_rate, as_samples, as_sound_rate, refuse_time_first
 from basilar.signal import Signal
 from basilar.torch.gammatone import WithGradient, why_no_gradient
-from basilar.torch.padding import stack_padded
+from basilar.torch.guards import untraceable
+from basilar.torch.padding import Lengths, as_lengths, is_log, log_floor, stack_padded
 
 
 class PipelineModule(torch.nn.Module):
@@ -36,49 +39,61 @@ class PipelineModule(torch.nn.Module):
         if not isinstance(base, Pipeline):
             raise TypeError(f"pipeline must be a Pipeline or a model, not {pipeline!r}")
         self.pipeline = Pipeline(base.models, base.fs, **base.options | options)
-        self.fs, self.dt = as_rate(fs), dt
+        self.fs, self.dt = as_sound_rate(fs) if self.pipeline.ears else as_rate(fs), dt
 
     @property
     def differentiable(self) -> bool:
         """Whether gradients reach the input. If not, an input that needs them is refused."""
         return why_no_gradient(self.pipeline, self.fs) is None
 
-    def forward(self, sound: Tensor, lengths: Tensor | Sequence[int] | None = None) -> Any:
+    @untraceable
+    def forward(self, sound: Tensor, lengths: Lengths | None = None) -> Any:
         """From (time,) or (batch, time) to (..., channels, time), or a dict of several outputs.
 
         With the `lengths` of a padded batch, each clip is run without its padding. The result is
-        then a pair: the outputs, padded with zeros, and their lengths.
+        then a pair: the outputs and their lengths. Log frames are padded with their floor, and
+        all else with zeros.
         """
         if not isinstance(sound, Tensor):
             raise TypeError(f"the sound must be a tensor, not {type(sound).__name__}")
+        if unpack_dual(sound).tangent is not None:  # type: ignore[no-untyped-call]
+            raise RuntimeError("basilar has no forward-mode derivative; use backward()")
         tracked = sound.requires_grad and torch.is_grad_enabled()
         if tracked and (reason := why_no_gradient(self.pipeline, self.fs)):
             raise RuntimeError(f"the input requires a gradient, but {reason}. Pass sound.detach()")
         samples = sound.to("cpu", torch.float32 if sound.is_floating_point() else sound.dtype)
         if lengths is None:
-            return _unwrapped(self._run([samples], tracked)[0], sound.device)
+            return _unwrapped(self._run([samples], tracked)[0][0], sound.device)
 
-        ends = _checked(lengths, sound)
-        clips = self._run(
+        ends = as_lengths(lengths, sound)
+        if self.pipeline.ears and not samples.is_floating_point():  # PCM is judged as one batch
+            samples = torch.from_numpy(as_samples(samples.numpy()))
+        clips, first = self._run(
             [clip[..., :end] for clip, end in zip(samples, ends, strict=True)], tracked
         )
         padded, counts = {}, {}
-        for name in clips[0]:
-            padded[name], counts[name] = stack_padded([clip[name] for clip in clips], 0)
+        for name, output in first.items():
+            pads = [log_floor(first.config) if is_log(output) else 0] * len(clips)
+            padded[name], counts[name] = stack_padded([clip[name] for clip in clips], pads)
         return _unwrapped(padded, sound.device), _unwrapped(counts, torch.as_tensor(lengths).device)
 
     def extra_repr(self) -> str:
         return f"{self.pipeline!r}, fs={self.fs}"
 
-    def _run(self, sounds: list[Tensor], tracked: bool) -> list[dict[str, Tensor]]:
-        """One clip or batch, or several clips, in one call so that they share threads and lanes."""
+    def _run(self, sounds: list[Tensor], tracked: bool) -> tuple[list[dict[str, Tensor]], Result]:
+        """One clip or batch, or several clips, in one call so that they share threads and lanes.
+
+        Gives the tensors of each, and the first one's result, which describes them.
+        """
         given = self.pipeline.options
         threads = given.get("threads") or torch.get_num_threads()
         options: Options = {"threads": threads}
         if given.get("seed") is None and self._is_random(sounds[0]):
             options["seed"] = int(torch.randint(2**53, (), device="cpu"))
         if tracked and (level := given.get("level")) is not None:
-            sounds, options["level"] = [_at_level(sound, level) for sound in sounds], None
+            refuse_time_first(tuple(sounds[0].shape))  # before its rows are taken for clips
+            sounds = [_at_level(sound, level, self.pipeline.ears) for sound in sounds]
+            options["level"] = None
         arrays = [sound.detach().numpy() for sound in sounds]
         results = (
             self.pipeline(arrays, self.fs, **options)
@@ -94,7 +109,7 @@ class PipelineModule(torch.nn.Module):
         return [
             {name: tensor(sound, output) for name, output in result.items()}
             for sound, result in zip(sounds, results, strict=True)
-        ]
+        ], results[0]
 
     def _is_random(self, sound: Tensor) -> bool:
         """Asked of an empty clip, so that other pipelines leave torch's generator as it is."""
@@ -109,23 +124,22 @@ class PipelineModule(torch.nn.Module):
         return torch.from_numpy(signal.values)
 
 
-def _at_level(sound: Tensor, db: float) -> Tensor:
-    power = sound.double().square().mean(-1, keepdim=True)
-    wanted = (REFERENCE_PASCALS * 10 ** (db / 20)) ** 2
-    gain: Tensor = (wanted / torch.where(power > 0, power, wanted)).sqrt()
-    return sound * gain.float()
-
-
-def _checked(lengths: Tensor | Sequence[int], sound: Tensor) -> list[int]:
-    ends = torch.as_tensor(lengths)
-    if sound.ndim < 2 or len(sound) == 0 or ends.shape != sound.shape[:1]:
-        raise ValueError(
-            f"lengths needs a batch of clips and one number for each, but it has the shape "
-            f"{tuple(ends.shape)} and the sound {tuple(sound.shape)}"
-        )
-    if ends.is_floating_point() or ends.min() < 0 or ends.max() > sound.shape[-1]:
-        raise ValueError(f"lengths must be whole numbers of samples, from 0 to {sound.shape[-1]}")
-    return ends.tolist()
+def _at_level(sound: Tensor, db: float, clip_ndim: int) -> Tensor:
+    """What `at_level` gives for each clip, with its derivative."""
+    if sound.ndim > clip_ndim:
+        clips = [_at_level(clip, db, clip_ndim) for clip in sound]
+        return torch.stack(clips) if clips else sound
+    level = Level([sound.detach().numpy()])
+    offset, gain = level.scaling(db)
+    if level.power == 0:
+        return sound - torch.from_numpy(offset)
+    wide = sound.double()
+    mean = wide.mean(-1, keepdim=True)
+    power = (wide - mean).square().mean()
+    # These factors are exactly 1 and these terms exactly 0, but they carry the gradients.
+    by_power = (power.detach() / power).sqrt()
+    by_mean = (mean - mean.detach()) * torch.from_numpy(offset != 0)
+    return (sound - torch.from_numpy(offset) - by_mean.float()) * (float(gain) * by_power).float()
 
 
 def _unwrapped(outputs: dict[str, Tensor], device: torch.device) -> Any:
