@@ -18,7 +18,7 @@ QUICK = {"dictionary": slow_dictionary(), "solver": bs.PaperLCA(0.01, 0.1, 2), "
 def test_a_build_without_cuda_says_so(monkeypatch):
     monkeypatch.setitem(sys.modules, "basilar._cuda", None)
     with pytest.raises(RuntimeError, match="built without CUDA"):
-        bs.encode(bursts(100), 96, device="cuda")
+        bs.encode(bursts(100), 8000, device="cuda")
     assert "built without CUDA" in gpu.describe()["GPU"]
 
 
@@ -30,10 +30,10 @@ def test_the_real_extension_names_a_missing_gpu(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")  # which CUDA reads once, so in a new process
     script = """if True:
         import pytest, basilar as bs
-        code = bs.encode([0.1] * 100, 96)
+        code = bs.encode([0.1] * 100, 8000)
         for device in "cuda", "cuda:0":
             with pytest.raises(RuntimeError, match="could not find a GPU"):
-                bs.encode([0.1] * 100, 96, device=device)
+                bs.encode([0.1] * 100, 8000, device=device)
             with pytest.raises(RuntimeError, match="could not find a GPU"):
                 code.decode(device=device)
     """
@@ -53,12 +53,12 @@ def test_a_driver_that_cannot_load_the_kernels_gets_advice(error, advice, emulat
 @pytest.mark.parametrize("device", ["gpu", "cuda:", "cuda:-1", None, 0])
 def test_an_unknown_device(device):
     with pytest.raises(ValueError, match="device must be"):
-        bs.encode(bursts(100), 96, device=device)
+        bs.encode(bursts(100), 8000, device=device)
 
 
 def test_a_gpu_that_is_not_there(cuda):
     with pytest.raises(RuntimeError, match="there is no GPU cuda:99"):
-        bs.encode(bursts(100), 96, device="cuda:99")
+        bs.encode(bursts(100), 8000, device="cuda:99")
 
 
 def test_a_call_on_one_gpu_opens_no_other(emulator, monkeypatch):
@@ -76,7 +76,7 @@ def test_a_call_on_one_gpu_opens_no_other(emulator, monkeypatch):
 
 def test_matching_pursuit_is_for_the_cpu(cuda):
     with pytest.raises(ValueError, match="CPU only"):
-        bs.encode(bursts(100), 96, solver=bs.MatchingPursuit(), device="cuda")
+        bs.encode(bursts(100), 8000, solver=bs.MatchingPursuit(), device="cuda")
 
 
 def test_a_diverging_step(cuda):

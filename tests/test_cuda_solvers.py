@@ -125,7 +125,7 @@ def test_tiny_and_silent_clips(pad, cuda):
         np.testing.assert_allclose(ours.dense(), cpu.dense(), atol=1e-6)
         assert ours.snr_db == pytest.approx(cpu.snr_db, abs=1e-3)
         np.testing.assert_allclose(ours.decode(device="cuda"), cpu.decode(), atol=1e-6)
-    assert bs.encode([], 96, device="cuda") == []
+    assert bs.encode([], 8000, device="cuda") == []
 
 
 def test_every_run_gives_the_same_bits(cuda, monkeypatch):
