@@ -81,7 +81,7 @@ def unpack_config(config: Mapping[str, Any]) -> tuple[list[Model], float | None,
         )
     ):
         raise ValueError('each model needs a [[models]] table, with a line such as name = "carfac"')
-    if "input_fs" in config:  # the record of a result
+    if is_saved(config):
         entries = [_as_recorded(entry) for entry in entries]
     models = [
         model_from(
