@@ -7,6 +7,7 @@ import warnings
 
 import typer
 
+from basilar.cli.characterize import characterize
 from basilar.cli.config import config
 from basilar.cli.contrast import contrast
 from basilar.cli.decode import decode
@@ -36,6 +37,7 @@ app.command()(live)
 app.command()(contrast)
 app.command()(train)
 app.command()(reproduce)
+app.command()(characterize)
 app.command()(plot)
 app.command()(shd)
 app.command()(export)

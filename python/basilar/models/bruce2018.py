@@ -50,7 +50,7 @@ class Bruce2018(
     `rate` counts releases before redocking and refractoriness; `mean_rate` and `var_rate` are the
     analytic mean and variance of firing; `redock` is the mean redocking time. They have axes for
     ears, trials and fibres, each only if there are several. Called alone it takes volts from rest,
-    and `cf=`. See `Calibrated` for `calibrate`, `anchor_db` and `input_gain`.
+    and `cf=`. See `Calibrated` for `calibrate`, `anchor_db`, `input_gain` and `adapter`.
     """
 
     mapping: Literal["identity", "softplus", "exponential", "boltzmann"] = "identity"

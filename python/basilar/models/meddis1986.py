@@ -14,7 +14,7 @@ class Meddis1986(Calibrated, name="meddis1986", outputs=("rate",)):
     the input's offset `A` and half saturation `B`; the rates, in 1/s, of release `g`,
     replenishment `y`, loss `l`, reuptake `r` and reprocessing `x`; the full pool `M`; and the
     firing rate `h` for each unit in the cleft. `rate` is in spikes/s, before refractoriness.
-    See `Calibrated` for `calibrate`, `anchor_db` and `input_gain`.
+    See `Calibrated` for `calibrate`, `anchor_db`, `input_gain` and `adapter`.
     """
 
     preset: str = "hsr1990"

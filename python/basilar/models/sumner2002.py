@@ -20,7 +20,7 @@ class Sumner2002(Calibrated, name="sumner2002", outputs=("rate", "ihc", "release
 
     Called alone, it takes basilar membrane velocity in m/s, or with `input="potential"` the
     receptor potential in absolute volts (rest is -0.05). Behind a cochlea it takes what that gives:
-    see `Calibrated` for `calibrate`, `anchor_db` and `input_gain`.
+    see `Calibrated` for `calibrate`, `anchor_db`, `input_gain` and `adapter`.
     """
 
     fiber: str = "hsr"

@@ -22,7 +22,7 @@ class Zilany2014Synapse(
 
     `rate` is before refractoriness; `mean_rate` and `var_rate` allow for the dead time. They have
     axes for ears, trials and fibres, each only if there are several. Called alone it takes volts
-    from rest, and `cf=`. See `Calibrated` for `calibrate`, `anchor_db` and `input_gain`.
+    from rest, and `cf=`. See `Calibrated` for `calibrate`, `anchor_db`, `input_gain` and `adapter`.
     """
 
     power_law: Literal["approximate", "exact"] = "approximate"
