@@ -127,7 +127,7 @@ def sparse_coders(probe: Probe) -> Iterator[Row]:
         return partial(bs.encode, sound, FS, **options)
 
     def backward(iterations: int) -> Call:
-        solver = bs.PaperLCA(0.03, 0.02, iterations).native()
+        solver = bs.PaperLCA(0.03, 0.02, iterations)._native()
         coder = _core.DifferentiableCoder(dictionary.native, solver, False, 1)
         return partial(coder.backward, sound[None], None, 8, np.ones(1, np.float32), None, False)
 

@@ -36,6 +36,16 @@ target_include_directories(basilar INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_S
 target_compile_definitions(basilar PRIVATE BASILAR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(basilar PRIVATE Threads::Threads $<BUILD_LOCAL_INTERFACE:basilar_xsimd>)
 
+# The registry learns of each model from the BASILAR_MODEL line in its own file.
+set(models "")
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} lines REGEX "^BASILAR_MODEL\\(")
+  string(REGEX REPLACE "BASILAR_MODEL\\(([a-z0-9_]+)[^)]*\\);?" "BASILAR_FOUND(\\1)" found "${lines}")
+  string(APPEND models "${found}")
+endforeach()
+file(CONFIGURE OUTPUT models.inc CONTENT "#define BASILAR_MODELS ${models}\n")
+target_include_directories(basilar PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 if(BUILD_SHARED_LIBS)
   # Before version 1, a minor version may change the binary interface.
   set_target_properties(basilar PROPERTIES

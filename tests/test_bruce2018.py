@@ -202,7 +202,7 @@ def test_a_population_survives_spelling_configs_and_pickles():
     ("make", "cause"),
     [
         (lambda: bs.Bruce2018(spont=0), "spont must be from"),
-        (lambda: bs.Bruce2018(t_abs=0.7), "t_abs, in seconds,"),
+        (lambda: bs.Bruce2018(t_abs=0.7), "t_abs must be .* seconds"),
         (lambda: bs.Bruce2018(t_rel=[0.001, 0.002]), "one for each spont"),
         (lambda: bs.Bruce2018(mapping="soft"), "did you mean 'softplus'"),
         (lambda: bs.Fibers(low=-1), "low must be a whole number"),

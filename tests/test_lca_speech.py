@@ -11,7 +11,7 @@ from lca_support import golden_setting, word
 from support import noise, shared
 
 
-@pytest.mark.parametrize("fs", [50, 1000, 8000, 11025, 16000, 22050, 32000, 44100, 48000, 192000])
+@pytest.mark.parametrize("fs", [400, 1000, 8000, 11025, 16000, 22050, 32000, 44100, 48000, 192000])
 def test_is_the_default_at_any_rate(fs):
     dictionary = bs.Dictionary.speech(fs)
     assert dictionary.channels == (32 if fs <= 48000 else 80) and dictionary.cf[-1] > 0.48 * fs

@@ -188,7 +188,7 @@ def test_a_decoder_refuses_a_gap_and_goes_on():
     ("call", "message"),
     [
         (lambda: bs.Encoder("gammatone"), "a Dictionary or a sample rate"),
-        (lambda: bs.Encoder(DICTIONARY, 40), r"latency \(seconds\)"),
+        (lambda: bs.Encoder(DICTIONARY, 40), r"latency must be .* seconds"),
         (lambda: bs.Encoder(DICTIONARY, np.nan), "latency"),
         (lambda: bs.Encoder(bs.Dictionary.gammatone(FS, stride=160), 0.005), "stride"),
         (lambda: bs.Encoder(DICTIONARY, snr_db=10, threshold=1), "one goal"),

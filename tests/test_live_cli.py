@@ -293,7 +293,7 @@ def test_a_missing_library_is_named_with_its_install_command(cli, plug_in, monke
         ("word.wav --fs 8000", "never resampled"),
         ("word.wav --format u8", "--format applies only"),
         ("word.wav --device 3", "--device applies only"),
-        ("word.wav --latency 40", "latency (seconds)"),
+        ("word.wav --latency 40", "not 40 (in seconds)"),
         ("word.wav --duration nan", "--duration"),
         ("word.wav -o word.wav/code.npz", "word.wav/code.npz"),
         ("word.wav -o code.txt", ".npz"),

@@ -248,7 +248,7 @@ def test_sound_is_brought_to_100_khz(synapse):
         ({"fibers": bs.Fibers()}, {}, "number of fibers"),
         ({"fibers": bs.Fibers(2**30, 2**30, 2**30)}, {}, "number of fibers"),
         ({"fibers": [1, 2]}, {}, "one count, or three"),
-        ({"fibers": [5, -1, 2]}, {}, "cannot be -1"),
+        ({"fibers": [5, -1, 2]}, {}, "fibers must be at least 0, not -1"),
         ({"fibers": bs.Fibers(high=2), "spont": 4}, {}, "not both"),
         ({"fibers": 10**5}, {"trials": 10**5}, "spike trains"),
         ({"fibers": 5 * 10**6}, {}, "spike trains"),

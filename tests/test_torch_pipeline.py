@@ -33,7 +33,7 @@ def by_convolution(x, form, keep, frames, fs=FS, cf=CF):
     y = (z.abs() if keep == "env" else z.real.relu() if form == "rectified" else z.real)[..., :n]
     if frames is None:
         return y
-    shape = {"hann": np.hanning, "hamming": np.hamming, None: np.ones}[frames.window]
+    shape = {"hann": np.hanning, "hamming": np.hamming, "none": np.ones}[frames.window]
     w = torch.from_numpy(shape(round(frames.length * fs)))
     rms = torch.linalg.vector_norm(y.unfold(-1, len(w), round(frames.hop * fs)) * w, dim=-1)
     return (rms / w.norm()).clamp(min=frames.floor).log() if frames.log else rms / w.norm()

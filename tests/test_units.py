@@ -162,14 +162,27 @@ def test_slow_signals_are_legal(tmp_path):
     assert len(bs.load(tmp_path / "slow.wav").at_level(60).resample(960)) == 9000
 
 
-@pytest.mark.parametrize(
-    "times", [{"length": 25}, {"hop": 10}, {"hop": 1}, {"length": 4, "hop": 2}, {"length": 512}]
-)
+@pytest.mark.parametrize("times", [{"length": 25}, {"hop": 10}, {"hop": 1}, {"length": 512}])
 def test_frames_in_milliseconds_are_refused(times):
     with pytest.raises(ValueError, match=r"in seconds.*milliseconds"):
         bs.Frames(**times)
     with pytest.raises(ValueError, match="milliseconds"):
         bs.Pipeline.from_config({"models": [{"name": "carfac"}], "frames": times})
+
+
+@pytest.mark.parametrize("times", [(25, 10), (4, 2)])
+def test_both_times_in_milliseconds_are_refused_once_no_clip_has_a_frame(times):
+    with pytest.raises(ValueError, match=r"shorter than a frame.*milliseconds"):
+        BANK([X, X[:100]], FS, frames=bs.Frames(*times))
+
+
+def test_a_long_recording_may_have_long_frames():
+    steady = bs.tone(1000, 60, 31, fs=8000)
+    frames = bs.GammatoneSlaney(cf=[1000])(
+        [steady, steady.samples[:99]], 8000, frames=bs.Frames(10, 10)
+    )
+    np.testing.assert_allclose(frames[0]["bm"], [[0.02] * 3], rtol=1e-2)
+    assert frames[1]["bm"].shape == (1, 0)
 
 
 @pytest.mark.parametrize("frames", [bs.Frames(0.2), bs.Frames(1, 1), bs.Frames(3, 2)])

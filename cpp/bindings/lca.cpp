@@ -1,7 +1,6 @@
-#include <pybind11/native_enum.h>
-
 #include "basilar/sparse_code.h"
 #include "core/error.h"
+#include "lca/fields.h"
 #include "long_encoder.h"
 
 namespace basilar::bindings {
@@ -51,24 +50,6 @@ void bind_dictionary(py::module_& module) {
     const std::vector<Gammachirp> channels = widened_gammatones(fs, count);
     return std::pair(column(channels, &Gammachirp::cf), column(channels, &Gammachirp::b));
   });
-}
-
-void bind_solvers(py::module_& module) {
-  py::native_enum<Nonlinearity>(module, "Nonlinearity", "enum.Enum")
-      .value("hard", Nonlinearity::hard)
-      .value("soft", Nonlinearity::soft)
-      .value("nonnegative", Nonlinearity::nonnegative)
-      .finalize();
-  py::native_enum<Goal::Kind>(module, "GoalKind", "enum.Enum")
-      .value("threshold", Goal::Kind::threshold)
-      .value("snr_db", Goal::Kind::snr_db)
-      .value("spike_rate", Goal::Kind::spike_rate)
-      .finalize();
-  py::class_<Goal>(module, "Goal").def(py::init<Goal::Kind, double>());
-  py::class_<PaperLca>(module, "PaperLca")
-      .def(py::init<std::optional<double>, std::optional<double>, int, Nonlinearity, bool>());
-  py::class_<Lca>(module, "Lca").def(py::init<Goal, std::optional<int>, bool>());
-  py::class_<MatchingPursuit>(module, "MatchingPursuit").def(py::init<Goal, bool>());
 }
 
 void bind_encoding(py::module_& module) {
@@ -127,7 +108,11 @@ FloatArray decode_range(const Dictionary& dictionary, const Array<std::int32_t>&
 
 void bind_lca(py::module_& module) {
   bind_dictionary(module);
-  bind_solvers(module);
+  bind_parameters<Gammachirp>(module, "Gammachirp");
+  bind_parameters<PaperLca>(module, "PaperLca");
+  bind_parameters<Lca>(module, "Lca");
+  bind_parameters<MatchingPursuit>(module, "MatchingPursuit");
+  bind_parameters<EncoderOptions>(module, "EncoderOptions");
   bind_encoding(module);
   module.def("decode", &decode_range);
   module.def(

@@ -96,10 +96,9 @@ struct PythonDecoder {
 
 void bind_live(py::module_& module) {
   py::class_<PythonEncoder>(module, "Encoder")
-      .def(py::init([](const Dictionary& dictionary, const std::optional<Goal>& goal,
-                       double latency, std::optional<int> max_active) {
+      .def(py::init([](const Dictionary& dictionary, const EncoderOptions& options) {
         const py::gil_scoped_release released;
-        return new PythonEncoder(dictionary, {goal, latency, max_active});
+        return new PythonEncoder(dictionary, options);
       }))
       .def("latency_samples", [](PythonEncoder& self) { return self.encoder().latency_samples(); })
       .def("max_active", [](PythonEncoder& self) { return self.encoder().max_active(); })

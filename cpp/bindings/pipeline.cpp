@@ -4,6 +4,7 @@
 
 #include "core/crew.h"
 #include "core/error.h"
+#include "frames/reducers.h"
 #include "model_handle.h"
 
 namespace basilar::bindings {
@@ -70,14 +71,14 @@ class Results {
 };
 
 // Clip `index` of an array that holds `clips` of them.
-Input input_of(const Pipeline& pipeline, const FloatArray& array, py::ssize_t clips = 1,
-               py::ssize_t index = 0) {
+Input clip_of(const FloatArray& array, py::ssize_t wanted_rows, py::ssize_t clips = 1,
+              py::ssize_t index = 0) {
   const py::ssize_t samples = array.shape(array.ndim() - 1);
   py::ssize_t rows = 1;
   for (py::ssize_t axis = 0; axis + 1 < array.ndim(); ++axis) rows *= array.shape(axis);
-  require(rows == clips * pipeline.input_rows(), "the input must have ", pipeline.input_rows(),
+  require(rows == clips * wanted_rows, "the input must have ", wanted_rows,
           " rows (ears or channels), not ", rows / clips);
-  return {array.data() + index * pipeline.input_rows() * samples, samples, samples};
+  return {array.data() + index * wanted_rows * samples, samples, samples};
 }
 
 void require_room(const Pipeline& pipeline, const std::vector<std::int64_t>& lengths) {
@@ -99,7 +100,8 @@ py::list run(const Pipeline& pipeline, const std::vector<FloatArray>& arrays, bo
   std::vector<std::int64_t> lengths;
   for (const FloatArray& array : arrays) {
     for (py::ssize_t index = 0; index < each; ++index) {
-      clips.push_back({input_of(pipeline, array, each, index), {}, first_clip + clips.size()});
+      clips.push_back(
+          {clip_of(array, pipeline.input_rows(), each, index), {}, first_clip + clips.size()});
       lengths.push_back(clips.back().input.samples);
     }
   }
@@ -125,6 +127,36 @@ py::list run(const Pipeline& pipeline, const std::vector<FloatArray>& arrays, bo
     pipeline.run(clips, seed, execution);
   }
   return results.take();
+}
+
+// The gradient with respect to each of run()'s arrays, from those of its outputs, array after
+// array.
+std::vector<FloatArray> backward(const Pipeline& pipeline, const std::vector<FloatArray>& arrays,
+                                 bool batch, const std::vector<FloatArray>& grad_outputs,
+                                 std::optional<int> threads) {
+  const py::ssize_t each = batch ? arrays.at(0).shape(0) : 1;
+  const std::vector<OutputInfo>& outputs = pipeline.outputs();
+  std::vector<FloatArray> results;
+  std::deque<std::vector<Input>> gradients;
+  std::vector<ClipGradient> clips;
+  for (const FloatArray& array : arrays) {
+    const std::size_t first = results.size() * outputs.size();
+    float* result =
+        results.emplace_back(empty_floats({array.shape(), array.shape() + array.ndim()}))
+            .mutable_data();
+    for (py::ssize_t index = 0; index < each; ++index) {
+      std::vector<Input>& own = gradients.emplace_back();
+      for (const OutputInfo& info : outputs) {
+        own.push_back(clip_of(grad_outputs.at(first + own.size()), info.rows(), each, index));
+      }
+      const Input input = clip_of(array, pipeline.input_rows(), each, index);
+      clips.push_back({input, own, {result + (input.data - array.data()), input.samples}});
+    }
+  }
+  const Execution execution = interruptible(threads);
+  const py::gil_scoped_release released;
+  pipeline.backward(clips, 0, execution);
+  return results;
 }
 
 // One clip of at most `most_samples`, from an iterator of blocks, each of which is fetched while
@@ -163,7 +195,7 @@ py::tuple run_blocks(const Pipeline& pipeline, const py::object& blocks, std::in
   Crew crew;
   for (fetch(); next;) {
     const FloatArray block = *next;
-    const Input input = input_of(pipeline, block);
+    const Input input = clip_of(block, pipeline.input_rows());
     const py::gil_scoped_release released;
     stream.process(input, next_columns([&](int k) { return stream.columns(k, input.samples); }),
                    fetch);
@@ -182,7 +214,9 @@ class PythonStream {
       : pipeline_(pipeline), stream_(pipeline, {seed, clip, interruptible(threads)}) {}
 
   // Each returns the outputs and how many columns each covers.
-  py::tuple process(const FloatArray& block) { return advance(input_of(pipeline_, block)); }
+  py::tuple process(const FloatArray& block) {
+    return advance(clip_of(block, pipeline_.input_rows()));
+  }
   py::tuple flush() { return advance(std::nullopt); }
   void abandon() {
     const Exclusive exclusive(busy_);
@@ -219,13 +253,7 @@ void bind_pipeline(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Spike, sample, channel, fiber, ear, trial);
   PYBIND11_NUMPY_DTYPE(ChannelLoss, cf, wanted_db, reached_db, ohc, ihc, missed);
 
-  py::class_<Frames>(module, "Frames")
-      .def(py::init([](double length, double hop, int window, bool log, double floor) {
-        const Frames frames = {length, hop, static_cast<Window>(window), log, floor};
-        validate(frames);
-        return frames;
-      }));
-
+  bind_parameters<Frames>(module, "Frames");
   py::class_<OutputInfo>(module, "OutputInfo")
       .def_readonly("name", &OutputInfo::name)
       .def_readonly("unit", &OutputInfo::unit)
@@ -267,6 +295,8 @@ void bind_pipeline(py::module_& module) {
       .def("with_channels", &Pipeline::with_channels)
       .def("require_room", &require_room)
       .def("run", &run)
+      .def("why_not_differentiable", &Pipeline::why_not_differentiable)
+      .def("backward", &backward)
       .def("run_blocks", &run_blocks);
 
   py::class_<PythonStream>(module, "Stream")

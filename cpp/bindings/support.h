@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "basilar/runtime.h"
+#include "core/fields.h"
 
 namespace basilar::bindings {
 
@@ -26,6 +27,18 @@ void require_memory(double bytes);
 // Uninitialised and, if large, aligned to a cache line or more. NumPy allocates it, to get huge
 // pages.
 FloatArray empty_floats(const std::vector<py::ssize_t>& shape);
+
+// A struct of parameters that is made from settings, and whose `fields` have its values.
+template <class Parameters>
+void bind_parameters(py::module_& module, const char* name) {
+  py::class_<Parameters>(module, name)
+      .def(py::init([](const Settings& settings) {
+        Parameters parameters = {};
+        apply_settings(parameters, settings);
+        return parameters;
+      }))
+      .def_property_readonly("fields", [](Parameters self) { return apply_settings(self); });
+}
 
 // Marks a stream as in use while the GIL is released, so that a second thread gets an error.
 class Exclusive {

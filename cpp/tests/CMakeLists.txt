@@ -19,3 +19,7 @@ foreach(isa IN ITEMS avx2 avx512)
               -P ${CMAKE_CURRENT_SOURCE_DIR}/no_shared_symbols.cmake)
   endif()
 endforeach()
+
+# A shared library hides what these models are made with.
+target_sources(test_stages PRIVATE pre_emphasis.cpp ../src/core/fields.cpp ../src/core/settings.cpp
+  ../src/core/text.cpp)

@@ -1,4 +1,3 @@
-import enum
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
@@ -55,35 +54,25 @@ def paper_cf(fs: float, channels: int, /) -> list[float]: ...
 def speech_gammachirps(fs: float, channels: int | None, /) -> list[list[float]]: ...
 def widened_cf_and_b(fs: float, channels: int, /) -> tuple[list[float], list[float]]: ...
 
-class Nonlinearity(enum.Enum):
-    hard = 0
-    soft = 1
-    nonnegative = 2
+class Field:
+    name: str
+    help: str
+    unit: str
+    type: str
+    value: Any
+    choices: list[str]
+    limits: tuple[float, float]
+    allowed: str
 
-class GoalKind(enum.Enum):
-    threshold = 0
-    snr_db = 1
-    spike_rate = 2
+class _Parameters:
+    fields: list[Field]
+    def __init__(self, settings: Mapping[str, Any], /) -> None: ...
 
-class Goal:
-    def __init__(self, kind: GoalKind, value: float, /) -> None: ...
-
-class PaperLca:
-    def __init__(
-        self,
-        threshold: float | None,
-        step: float | None,
-        iterations: int,
-        nonlinearity: Nonlinearity,
-        trace: bool,
-        /,
-    ) -> None: ...
-
-class Lca:
-    def __init__(self, goal: Goal, iterations: int | None, trace: bool, /) -> None: ...
-
-class MatchingPursuit:
-    def __init__(self, goal: Goal, refit: bool, /) -> None: ...
+class Gammachirp(_Parameters): ...
+class PaperLca(_Parameters): ...
+class Lca(_Parameters): ...
+class MatchingPursuit(_Parameters): ...
+class EncoderOptions(_Parameters): ...
 
 _Solver = Lca | PaperLca | MatchingPursuit
 
@@ -104,9 +93,7 @@ class LongEncoder:
     def finish(self) -> tuple[_Spikes, CodeSummary]: ...
 
 class Encoder:
-    def __init__(
-        self, dictionary: Dictionary, goal: Goal | None, latency: float, max_active: int | None, /
-    ) -> None: ...
+    def __init__(self, dictionary: Dictionary, options: EncoderOptions, /) -> None: ...
     def latency_samples(self) -> int: ...
     def max_active(self) -> int: ...
     def samples(self) -> int: ...
@@ -154,31 +141,21 @@ def check_samples(samples: NDArray[np.float32], first: int) -> None: ...
 class Model:
     name: str
     settings: dict[str, Any]
+    outputs: list[str]
+    fields: list[Field]
+    input_kind: int
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None: ...
+    def check_input(self, output: str, /) -> None: ...
 
 def model_names() -> list[str]: ...
 def fibers_of(model: Model, channel: int, ear: int, /) -> NDArray[np.float64]: ...
-def gammatone_adjoint(
-    cooke: bool,
-    rectify: bool,
-    cf: Sequence[float],
-    fs: float,
-    sound: NDArray[np.float32],
-    envelope: bool,
-    gradient: NDArray[np.float32],
-    window: NDArray[np.float32],
-    hop: int,
-    threads: int | None,
-    /,
-) -> NDArray[np.float32]: ...
 def parse_models(spelling: str) -> list[Model]: ...
 def input_ears(chain: Sequence[Model]) -> int: ...
 def working_rate(chain: Sequence[Model], fs: float) -> float: ...
 def validate_audiogram(hz: Sequence[float], db: Sequence[float]) -> None: ...
 def erb_space(low_hz: float, high_hz: float, count: int) -> list[float]: ...
 
-class Frames:
-    def __init__(self, length: float, hop: float, window: int, log: bool, floor: float) -> None: ...
+class Frames(_Parameters): ...
 
 class OutputInfo:
     name: str
@@ -221,6 +198,10 @@ class Pipeline:
         first_clip: int,
         threads: int | None,
     ) -> list[Any]: ...
+    def why_not_differentiable(self) -> str: ...
+    def backward(
+        self, arrays: Sequence[Any], batch: bool, grad_outputs: Sequence[Any], threads: int, /
+    ) -> list[NDArray[np.float32]]: ...
     def run_blocks(
         self,
         blocks: Iterator[NDArray[np.float32]],

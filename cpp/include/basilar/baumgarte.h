@@ -19,6 +19,7 @@ struct Baumgarte {
   bool nonlinear = true;  // false: amplifiers that never saturate
   bool coupling = true;   // false: each drives only its own section, and no second resonator
   InputAt input_at = InputAt::outer_ear;
+  int ears = 1;
 };
 
 Model make_model(const Baumgarte& parameters);

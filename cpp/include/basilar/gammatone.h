@@ -13,6 +13,7 @@ namespace basilar {
 // default is half the input's sample rate.
 struct GammatoneSlaney {
   Channels channels = {};
+  int ears = 1;
 };
 
 // Cooke (1993), as in Ma et al. (2007). The top channel lies at high_hz, which by default is
@@ -20,6 +21,7 @@ struct GammatoneSlaney {
 struct GammatoneCooke {
   Channels channels = {};
   bool rectify = false;  // half-wave rectify "bm"
+  int ears = 1;
 };
 
 Model make_model(const GammatoneSlaney& parameters);

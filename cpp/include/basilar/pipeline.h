@@ -91,6 +91,13 @@ struct Output {
   std::vector<Spike> spikes;
 };
 
+// One clip of a backward pass. A signal's gradient has the layout of the signal.
+struct ClipGradient {
+  Input input;
+  std::span<const Input> grad_outputs;  // of a loss, with respect to each output
+  Destination grad_input;
+};
+
 // The rate at which these models should run on sound recorded at `input_fs`.
 double working_rate(const std::vector<Model>& models, double input_fs);
 
@@ -127,6 +134,12 @@ class Pipeline {
   // Any number of clips, into the caller's memory.
   void run(std::span<const Clip> clips, std::uint64_t seed = 0,
            const Execution& execution = {}) const;
+
+  // Why backward() would refuse this pipeline; empty if it would not.
+  std::string why_not_differentiable() const;
+  // Writes the gradient with respect to each clip's input.
+  void backward(std::span<const ClipGradient> clips, std::uint64_t seed = 0,
+                const Execution& execution = {}) const;
 
  private:
   friend class Stream;

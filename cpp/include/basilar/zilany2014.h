@@ -24,9 +24,10 @@ struct Zilany2014 {
   // The health of the outer and inner hair cells, from 0 to 1: one number, or one for each CF.
   std::vector<double> cohc = {1};
   std::vector<double> cihc = {1};
-  // In their place, one ear's hearing loss, and the part of it in dB to lay on the outer cells.
+  // In their place, a hearing loss, and the part of it in dB to lay on the outer cells.
   Audiogram audiogram = {};
   double ohc_share = 2.0 / 3;
+  int ears = 1;
 };
 
 Model make_model(const Zilany2014& parameters);

@@ -24,8 +24,12 @@ void validate(const Audiogram& audiogram) {
 }
 
 void audiogram_fields(Audiogram& audiogram, Fields& field) {
-  field("audiogram_hz", audiogram.hz);
-  field("audiogram_db", audiogram.db);
+  field("audiogram_hz", audiogram.hz,
+        "The frequencies of a hearing loss, which sets the hair cells' health. Python takes both "
+        "as `audiogram`.",
+        "Hz");
+  field("audiogram_db", audiogram.db,
+        "The loss at each; for two ears, the left one's and then the right one's.", "dB HL");
 }
 
 void check_audiogram(const Audiogram& audiogram, int ears) {

@@ -5,10 +5,13 @@
 namespace basilar {
 
 void channel_fields(Channels& channels, Fields& field) {
-  field("cf", channels.cf);
-  field("num_channels", channels.num_channels);
-  field("low_hz", channels.low_hz);
-  field("high_hz", channels.high_hz);
+  field("cf", channels.cf, "Ascending centre frequencies, in place of the next three.", "Hz",
+        kPositive);
+  field("num_channels", channels.num_channels, "At equal steps of an ERB scale; 64 unless given.",
+        "", {1, kMostChannels});
+  field("low_hz", channels.low_hz, "The lowest channel of that scale.", "Hz", kPositive);
+  field("high_hz", channels.high_hz, "Its upper end, which by default follows the sound's rate.",
+        "Hz", kPositive);
 }
 
 void check_channels(const Channels& channels, double default_low) {
@@ -17,9 +20,7 @@ void check_channels(const Channels& channels, double default_low) {
             "give either cf, or num_channels, low_hz and high_hz, not both");
     return check_cf(channels.cf);
   }
-  require_within("num_channels", channels.num_channels.value_or(1), 1, kMostChannels);
   const double low = channels.low_hz.value_or(default_low);
-  require_positive("low_hz", low);
   if (const auto high = channels.high_hz) {
     require(low < *high, "high_hz, ", *high, ", must be above low_hz, ", low);
   }

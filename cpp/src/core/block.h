@@ -11,11 +11,17 @@ namespace basilar {
 // and aligned, and stride = planes * plane_stride, so a row can be treated as one flat run of
 // lanes. Padding lanes hold finite values that mean nothing.
 //
-// Sound is the exception: its planes are ears, stride is 1, and nothing is padded or aligned.
+// A stage's input of sound is the exception: its planes are ears, stride is 1, and nothing is
+// padded or aligned.
 struct Block {
   float* data = nullptr;
   std::ptrdiff_t stride = 0;
   std::ptrdiff_t plane_stride = 0;
+
+  // The same signal from this sample and plane on.
+  [[gnu::always_inline]] Block from(std::ptrdiff_t sample, int plane = 0) const {
+    return {data ? data + sample * stride + plane * plane_stride : nullptr, stride, plane_stride};
+  }
 };
 
 }  // namespace basilar

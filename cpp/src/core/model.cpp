@@ -1,22 +1,19 @@
 #include "core/model.h"
 
-#include <algorithm>
-
 namespace basilar {
-
-std::optional<int> Upstream::port(Kind kind) const {
-  const auto found = std::ranges::find(info.ports, kind, &Port::kind);
-  if (found == info.ports.end()) return std::nullopt;
-  return static_cast<int>(found - info.ports.begin());
-}
-
-StageInfo Upstream::continued(int input) const {
-  return {.fs = fs, .channels = info.channels, .cf = info.cf, .ears = info.ears, .input = input};
-}
 
 std::string_view name_of(const Model& model) { return model->name(); }
 
-Settings settings_of(const Model& model) { return model->settings(); }
+Settings settings_of(const Model& model) {
+  Settings settings;
+  for (const Field& field : model->fields()) settings.emplace(field.name, field.value);
+  return settings;
+}
+
+void declare_ears(int& ears, Fields& field) {
+  field("ears", ears, "With 2, the input is (2, time) and every output has a leading axis of ears.",
+        "", {1, 2});
+}
 
 void check_cf(const std::vector<double>& cf) {
   require_within("the number of channels", static_cast<double>(cf.size()), 1, kMostChannels);
@@ -26,11 +23,12 @@ void check_cf(const std::vector<double>& cf) {
   }
 }
 
-double check_spike_trains(const StageInfo& info, double fibers, int trials, int most) {
+double declare_random_trains(StageInfo& info, double fibers, int trials, int most) {
   const double trains = fibers * info.ears * trials;
   require(trains * info.channels <= most, info.channels * info.ears, " channels x ", fibers,
           " fibers x ", trials, " trials are more than ", most,
           " spike trains; make several calls with different seeds");
+  info.random = info.cuts_trains = true;
   return trains;
 }
 

@@ -1,8 +1,14 @@
 // Finds models by name, and reads the command line's spelling of a chain.
 #include "core/model.h"
 #include "core/text.h"
+#include "models.inc"  // written by the build
 
 namespace basilar {
+
+#define BASILAR_FOUND(name) Model make_##name(const Settings& settings);
+BASILAR_MODELS
+#undef BASILAR_FOUND
+
 namespace {
 
 struct Entry {
@@ -10,11 +16,8 @@ struct Entry {
   Model (*make)(const Settings&);
 };
 
-constexpr Entry kModels[] = {
-#define BASILAR_MODEL(name) {#name, &make_##name},
-#include "core/models.inc"
-#undef BASILAR_MODEL
-};
+#define BASILAR_FOUND(name) {#name, &make_##name},
+constexpr Entry kModels[] = {BASILAR_MODELS};
 
 Model parse_model(std::string_view spelling) {
   const std::vector<std::string_view> words = split(spelling, ':');

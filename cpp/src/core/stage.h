@@ -1,47 +1,23 @@
 // The stage interface. A model (model.h) makes a Design for a sample rate; a Design opens a Stage
-// for each stream and share of its channels.
+// for each stream and shard of its channels.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <numeric>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "basilar/audiogram.h"
 #include "core/block.h"
+#include "core/port.h"
 #include "core/trains.h"
 
 namespace basilar {
 
 inline constexpr int kMostPorts = 8;
 inline constexpr int kMostChannels = 16384;
-
-// What a later model may do with an output.
-enum class Kind {
-  motion,     // signed, has passed no hair cell: can drive a synapse
-  potential,  // of an inner hair cell, in volts from rest: can drive a synapse
-  rate,       // 1/s before refractoriness: can drive a spike generator
-  spikes,     // events, not a signal
-  other,
-};
-
-struct Port {
-  std::string name;
-  std::string unit;
-  Kind kind = Kind::other;
-  std::vector<int> leading = {};  // axes before the channels, ears first if there are two
-  int fibers = 0;                 // for spikes: in each channel and ear
-  int trials = 1;                 // for a signal that differs between them: its axis after the ears
-
-  std::vector<double> lags = {};  // for an image: along the last of the leading axes, s
-  bool non_negative = false;      // as every Kind::rate is, without saying so
-
-  int planes() const { return std::reduce(leading.begin(), leading.end(), 1, std::multiplies{}); }
-};
 
 struct StageInfo {
   double fs = 0;     // of the outputs
@@ -52,15 +28,19 @@ struct StageInfo {
   std::vector<Port> ports = {};
   int main = 0;   // the port kept by default
   int input = 0;  // which port of the stage before feeds this one
-  // Its channels act on each other, so it is always opened with all of them. Only for cochleas.
+  // Its channels act on each other, or it changes their number: it is opened with all of them.
   bool coupled = false;
   bool linear = false;  // so any sound level is fine
   bool random = false;
-  double latency = 0;        // the longest that it holds an output back, s
+  bool cuts_trains = false;     // it runs only setup.trains(), so that threads can divide a channel
+  bool differentiable = false;  // it has open_backward(), and its stages have clone()
+  double latency = 0;           // the longest that it holds an output back, s
   double cost = 0.2;         // rough nanoseconds for each channel and input sample, to plan threads
   int block = 128;           // the fewest samples at a time at which it runs at full speed
   int most_block = 1 << 30;  // more would take too much memory, or too long between checkpoints
   std::vector<ChannelLoss> hearing_loss = {};  // of a cochlea that was given an audiogram
+
+  void set_cf(std::vector<double> hz) { channels = static_cast<int>((cf = std::move(hz)).size()); }
 };
 
 struct StageSetup {
@@ -84,6 +64,12 @@ struct StageOutputs {
   std::array<Block, kMostPorts> signals = {};
   // Append the spikes of the samples being given, in any order.
   std::array<std::vector<Firing>*, kMostPorts> spikes = {};
+
+  StageOutputs from(int sample) const {
+    StageOutputs later = *this;
+    for (Block& signal : later.signals) signal = signal.from(sample);
+    return later;
+  }
 };
 
 // The state of one stream. It neither allocates nor locks, and runs with denormals flushed.
@@ -92,13 +78,47 @@ class Stage {
   virtual ~Stage() = default;
 
   // Takes 1 to most_samples samples, which it must not change, and returns how many it gave.
-  virtual int process(const Block& input, int samples, const StageOutputs& outputs) = 0;
+  virtual int process(const Block& /*input*/, int /*samples*/, const StageOutputs&) { return 0; }
+  // The same behind a port of spikes, which come in any order.
+  virtual int process_spikes(std::span<const Firing>, int /*samples*/, const StageOutputs&) {
+    return 0;
+  }
 
   // After the last input, gives samples that were held back. Called until it returns 0.
   virtual int flush(const StageOutputs&) { return 0; }
 
   // Where its outputs hold setup.channels[index].
   virtual int lane_of(int index) const { return index; }
+
+  // A checkpoint, from which a backward pass recomputes a chunk.
+  virtual std::unique_ptr<Stage> clone() const { return nullptr; }
+};
+
+// What a stage took and gave in one chunk, and the gradients of a loss with respect to both.
+struct Chunk {
+  std::int64_t first_input = 0, first_output = 0;
+  int samples = 0, given = 0;
+  Block input, grad_input;
+  StageOutputs outputs, grad_outputs;
+};
+
+// Takes the chunks of one stream from the last to the first, and carries the gradient with respect
+// to the stage's state from each to the one before.
+class BackwardPass {
+ public:
+  virtual ~BackwardPass() = default;
+
+  // If so, the chunk's signals are not recomputed for it, and only the gradients may be read.
+  virtual bool is_linear() const { return false; }
+
+  // Runs the chunk again from its checkpoint. An override may record more than the outputs.
+  virtual int recompute(Stage& checkpoint, const Block& input, int samples,
+                        const StageOutputs& outputs) {
+    return checkpoint.process(input, samples, outputs);
+  }
+
+  // Adds to chunk.grad_input.
+  virtual void backward(const Chunk& chunk) = 0;
 };
 
 // Coefficients: computed in float64, immutable, shared between threads. It outlives its stages.
@@ -109,6 +129,7 @@ class Design {
   const StageInfo& info() const { return info_; }
 
   virtual std::unique_ptr<Stage> open(const StageSetup& setup) const = 0;
+  virtual std::unique_ptr<BackwardPass> open_backward(const StageSetup&) const { return nullptr; }
 
   // A coupled cochlea may be faster with kLanes clips in the lanes, provided that each gets the
   // same bits as from open(). Its input is then [sample][clip], and the port's is

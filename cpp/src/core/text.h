@@ -31,4 +31,9 @@ inline std::string join(const std::vector<std::string>& names) {
   return text;
 }
 
+std::string lower(std::string_view text);
+
+// " did you mean ...? Choose from: a, b", to end a message about an unknown name.
+std::string suggest(std::string_view unknown, const std::vector<std::string>& known);
+
 }  // namespace basilar

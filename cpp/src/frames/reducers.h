@@ -4,9 +4,15 @@
 #include <memory>
 
 #include "basilar/frames.h"
+#include "core/fields.h"
 #include "core/stage.h"
 
 namespace basilar {
+
+void declare_fields(Frames& frames, Fields& field);
+// Refuses frames of many seconds of which the longest clip has none: they were meant as
+// milliseconds.
+void check_fits(const Frames& frames, double seconds);
 
 std::unique_ptr<Design> design_frames(const Frames& frames, const StageInfo& source, int port);
 std::unique_ptr<Design> design_downsampler(double fs, const StageInfo& source, int port,

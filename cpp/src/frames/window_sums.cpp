@@ -35,6 +35,8 @@ class WindowSums::Running final : public Stage {
     return take(input.data, input.stride, samples, outputs.signals[0].data);
   }
 
+  std::unique_ptr<Stage> clone() const override { return std::make_unique<Running>(*this); }
+
   int flush(const StageOutputs& outputs) override {
     int given = 0;
     while (position_ > 0 && trail_left_ > 0 && given == 0) {
@@ -135,8 +137,7 @@ void WindowSums::set_weights(std::int64_t phase, std::span<const double> weights
 }
 
 std::unique_ptr<Stage> WindowSums::open(const StageSetup& setup) const {
-  const int lanes = info_.ports[0].planes() * padded(std::ssize(setup.channels));
-  return std::make_unique<Running>(*this, lanes, setup.most_samples);
+  return std::make_unique<Running>(*this, lanes(setup), setup.most_samples);
 }
 
 std::int64_t WindowSums::given(std::int64_t samples, bool flushed) const {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/dispatch.h"
 #include "core/stage.h"
 
 namespace basilar {
@@ -33,6 +34,11 @@ class WindowSums : public Design {
   WindowSums(const WindowShape& shape, const StageInfo& source, int port);
 
   const WindowShape& shape() const { return shape_; }
+
+  int lanes(const StageSetup& setup) const {
+    return info_.ports[0].planes() * padded(std::ssize(setup.channels));
+  }
+  const float* weights(std::int64_t phase) const { return &weights_[first_weight(phase)]; }
 
   // Scales them to a sum of 1.
   void set_weights(std::int64_t phase, std::span<const double> weights);

@@ -27,6 +27,22 @@ void add_to(const WindowJob job) {
   });
 }
 
+template <int Windows>
+void spread(const WindowJob job, float* grad_signal) {
+  for (int lane = 0; lane < job.lanes; lane += kWidth) {
+    Vec grad_power[Windows];
+    unrolled<Windows>([&](auto w)
+                          BASILAR_INLINE_LAMBDA { grad_power[w] = load(job.sums[w] + lane); });
+    for (std::ptrdiff_t n = 0, at = lane; n < job.samples; ++n, at += job.stride) {
+      Vec sum(0.f);
+      unrolled<Windows>([&](auto w) BASILAR_INLINE_LAMBDA {
+        sum = xsimd::fma(grad_power[w], Vec(job.weights[w][n]), sum);
+      });
+      store(grad_signal + at, xsimd::fma(sum, load(job.signal + at), load(grad_signal + at)));
+    }
+  }
+}
+
 }  // namespace
 
 template <>
@@ -51,6 +67,24 @@ void finish_window<kIsa>(float* recent, float* earlier, float* carried, int lane
     store(recent + lane, Vec(0.f));
     store(earlier + lane, Vec(0.f));
   }
+}
+
+template <>
+void grad_of_power<kIsa>(const float* frame, const float* grad_frame, int lanes, float log_floor,
+                         bool log, float* result) {
+  for (int lane = 0; lane < lanes; lane += kWidth) {
+    const Vec value = load(frame + lane), grad = load(grad_frame + lane), zero(0.f);
+    store(result + lane,
+          log ? xsimd::select(value > log_floor, grad * xsimd::exp(-2.f * value), zero)
+              : xsimd::select(value > zero, grad / value, zero));
+  }
+}
+
+template <>
+void spread_windows<kIsa>(const WindowJob& job, float* grad_signal) {
+  unrolled<kWindowsAtOnce>([&](auto i) {
+    if (job.windows == i + 1) spread<i + 1>(job, grad_signal);
+  });
 }
 
 }  // namespace basilar

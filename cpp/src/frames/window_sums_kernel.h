@@ -30,4 +30,15 @@ template <Isa>
 [[gnu::visibility("hidden")]] void finish_window(float* recent, float* earlier, float* carried,
                                                  int lanes, bool root, float floor, float* result);
 
+// The gradient with respect to half of a frame's mean square: 0 in silence, and on the log's floor.
+template <Isa>
+[[gnu::visibility("hidden")]] void grad_of_power(const float* frame, const float* grad_frame,
+                                                 int lanes, float log_floor, bool log,
+                                                 float* result);
+
+// The transpose of a squared WindowJob, in which `sums` are such gradients and are only read:
+// grad_signal[n][lane] += signal[n][lane] * the sum over w of weights[w][n] * sums[w][lane].
+template <Isa>
+void spread_windows(const WindowJob& job, float* grad_signal);
+
 }  // namespace basilar

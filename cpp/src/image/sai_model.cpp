@@ -2,6 +2,7 @@
 
 #include "basilar/sai.h"
 #include "core/model.h"
+#include "core/text.h"
 #include "image/sai_stage.h"
 
 namespace basilar {
@@ -9,7 +10,6 @@ namespace {
 
 constexpr double kDefaultLagsSeconds = 0.035, kDefaultHopSeconds = 0.02;
 constexpr double kMostSamples = 1 << 22;
-constexpr int kMostTriggers = 1000;
 
 // A length that may be given in either unit.
 struct Length {
@@ -17,12 +17,6 @@ struct Length {
   std::optional<int> samples;
   std::optional<double> seconds;
   int least;
-
-  void validate() const {
-    require(!samples || !seconds, "give either ", name, " or ", name, "_seconds, not both");
-    if (samples) require_within(concat(name, ", in samples,"), *samples, least, kMostSamples);
-    if (seconds) require_within(concat(name, "_seconds"), *seconds, 0, 100);
-  }
 
   int at(double fs, double default_samples) const {
     const double count =
@@ -37,24 +31,34 @@ struct Length {
 class SaiModel final : public ModelWith<SaiModel, Sai> {
  public:
   static constexpr std::string_view kName = "sai";
-  static constexpr Role kRole = Role::image;
+  static constexpr Kind kTakes[] = {Kind::other, Kind::motion, Kind::potential, Kind::rate};
 
-  static void fields(Parameters& p, Fields& field) {
-    field("source", p.source);
-    field("triggers", p.triggers);
-    field("lags", p.lags);
-    field("future_lags", p.future_lags);
-    field("hop", p.hop);
-    field("window", p.window);
-    field("lags_seconds", p.lags_seconds);
-    field("future_lags_seconds", p.future_lags_seconds);
-    field("hop_seconds", p.hop_seconds);
-    field("window_seconds", p.window_seconds);
+  std::vector<Port> ports() const override { return {{"sai", "", Kind::image}}; }
+  bool binaural() const override { return true; }
+
+  static void declare(Parameters& p, Fields& field) {
+    field("source", p.source,
+          "The output before to take: by default the main one, or `rate` if that is spikes.");
+    field("triggers", p.triggers, "In each frame.", "", {1, 1000});
+    field("lags", p.lags, "The image's width; 35 ms unless given.", "samples", {1, kMostSamples});
+    field("future_lags", p.future_lags,
+          "How many lie after the trigger; all the others unless given. The image trails the sound "
+          "by as much.",
+          "samples", {0, kMostSamples});
+    field("hop", p.hop, "Between frames; 20 ms unless given.", "samples", {1, kMostSamples});
+    field("window", p.window, "In which a trigger is sought; the hop unless given.", "samples",
+          {2, kMostSamples});
+    field("lags_seconds", p.lags_seconds, "In place of `lags`.", "seconds", {0, 100});
+    field("future_lags_seconds", p.future_lags_seconds, "In place of `future_lags`.", "seconds",
+          {0, 100});
+    field("hop_seconds", p.hop_seconds, "In place of `hop`.", "seconds", {0, 100});
+    field("window_seconds", p.window_seconds, "In place of `window`.", "seconds", {0, 100});
   }
 
   void validate() const {
-    require_within("triggers", parameters_.triggers, 1, kMostTriggers);
-    for (const Length& length : lengths()) length.validate();
+    for (const auto& [name, samples, seconds, least] : lengths()) {
+      require(!samples || !seconds, "give either ", name, " or ", name, "_seconds, not both");
+    }
   }
 
   std::unique_ptr<Design> design(const Upstream& upstream) const override {
@@ -68,8 +72,9 @@ class SaiModel final : public ModelWith<SaiModel, Sai> {
     shape.window = window.at(fs, shape.hop);
     require(shape.future_lags < shape.lags, "future_lags, ", shape.future_lags,
             " samples, must be fewer than lags, ", shape.lags);
-    const int source = source_port(upstream);
-    return design_sai(shape, upstream.continued(source), upstream.info.ports[source]);
+    StageInfo info = upstream.continued;
+    if (parameters_.source) info.input = source_port(upstream);
+    return design_sai(shape, info, upstream.info.ports[info.input]);
   }
 
  private:
@@ -83,10 +88,8 @@ class SaiModel final : public ModelWith<SaiModel, Sai> {
 
   int source_port(const Upstream& upstream) const {
     const std::vector<Port>& ports = upstream.info.ports;
-    if (!parameters_.source && ports[upstream.info.main].kind != Kind::spikes)
-      return upstream.info.main;
     require(upstream.model, "source picks an output of the model before, and there is none");
-    const std::string wanted = parameters_.source.value_or("rate");
+    const std::string& wanted = *parameters_.source;
     std::vector<std::string> signals;
     for (int port = 0; port < std::ssize(ports); ++port) {
       if (ports[port].kind == Kind::spikes) continue;
@@ -100,7 +103,6 @@ class SaiModel final : public ModelWith<SaiModel, Sai> {
 
 }  // namespace
 
-Model make_model(const Sai& parameters) { return SaiModel::make(parameters); }
-Model make_sai(const Settings& settings) { return SaiModel::make({}, settings); }
+BASILAR_MODEL(sai, SaiModel)
 
 }  // namespace basilar

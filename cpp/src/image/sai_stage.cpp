@@ -128,14 +128,13 @@ class SaiDesign final : public Design {
       weights_[i] = static_cast<float>(std::sin(std::numbers::pi * (i + 1) / shape.window));
     }
 
-    Port image = {
-        .name = "sai", .unit = source.unit, .leading = source.leading, .trials = source.trials};
+    Port& image = info.ports[0];
+    image.unit = source.unit, image.leading = source.leading, image.trials = source.trials;
     image.leading.push_back(shape.lags);
     for (int l = 0; l < shape.lags; ++l) {
       image.lags.push_back((l - (shape.lags - 1 - shape.future_lags)) / info.fs);
     }
     info_ = std::move(info);
-    info_.ports = {std::move(image)};
     info_.start += shape.hop / info_.fs;
     info_.fs /= shape.hop;
     info_.linear = true;

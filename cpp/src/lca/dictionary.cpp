@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/samples.h"
+#include "lca/fields.h"
 #include "lca/tables.h"
 
 namespace basilar {
@@ -20,9 +21,7 @@ void append_gammachirp(const Gammachirp& channel, double fs, int length,
   require(channel.cf > 0 && channel.cf < fs / 2,
           "a centre frequency must lie between 0 and the Nyquist frequency, ", fs / 2,
           " Hz, not at ", channel.cf, " Hz");
-  require_positive("b", channel.b);
-  require_within("c", channel.c, -1e3, 1e3);
-  require_within("order", channel.order, 1, 1e3);
+  apply_settings(Gammachirp(channel));
 
   constexpr double kTurn = 2 * std::numbers::pi;
   const double decay = kTurn * channel.b * (24.7 + 0.108 * channel.cf);

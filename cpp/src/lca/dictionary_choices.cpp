@@ -55,7 +55,7 @@ Dictionary read_dictionary(std::string_view spelling) {
   // With a default for any of them, a text that was cut short would pass for another dictionary.
   const auto read = [&](std::string_view name, auto value) {
     require(settings.contains(name), name, " is missing");
-    fields(name, value);
+    fields(name, value, "");
     return value;
   };
   const double fs = read("fs", 0.0);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "lca/fields.h"
 #include "lca/tables.h"
 
 namespace basilar::lca {
@@ -88,9 +89,6 @@ Grid make_grid(const Dictionary& dictionary, bool pad) {
   return {dictionary.length(), dictionary.stride(), tiles * kTileFrames, pad};
 }
 
-void check_threshold(double threshold) { require_within("threshold", threshold, 1e-30, 1e30); }
-void check_iterations(int iterations) { require_within("iterations", iterations, 1, 100000); }
-
 // Rounded down to three digits, so that the step in the message is itself accepted.
 double for_message(double step) {
   const double unit = std::pow(10, std::floor(std::log10(step)) - 2);
@@ -109,8 +107,6 @@ class Planner {
   }
 
   Plan operator()(const PaperLca& solver) {
-    check_iterations(solver.iterations);
-    if (solver.threshold) check_threshold(*solver.threshold);
     // Learning makes a dictionary for every step, so the exact limit is found only if it matters.
     double limit = 2 / dictionary_.tables().eigenvalue_bound(execution_);
     // From half the limit on, neurons overshoot and flicker, which costs up to 10 dB.
@@ -119,7 +115,6 @@ class Planner {
     }
     const double step = solver.step.value_or(
         2 * kPaperStep <= limit ? kPaperStep : kSmoothPartOfStableStep * limit);
-    require_positive("step", step);
     require(step < limit, "a step of ", step,
             " would diverge with this dictionary; the largest stable step is ", for_message(limit));
     plan_.nonlinearity = solver.nonlinearity;
@@ -137,7 +132,6 @@ class Planner {
     const double slowness = std::clamp(
         kUsualStableStep / (care * dictionary_.largest_stable_step(execution_)), 1.0, 8.0);
     const int iterations = solver.iterations.value_or(std::lround(kUsualIterations * slowness));
-    check_iterations(iterations);
     const Pace& pace = solver.goal.kind == Goal::Kind::snr_db       ? kSnrPace
                        : solver.goal.kind == Goal::Kind::spike_rate ? kRatePace
                                                                     : kThresholdPace;
@@ -171,7 +165,6 @@ class Planner {
   double drive_gain() const { return std::sqrt(dictionary_.fs() / kPaperRate); }
 
   void aim_at(const Goal& goal, const Pace& pace, int iterations) {
-    check_goal(goal);
     Steering& steering = plan_.steering;
     steering.start_of_peak = pace.start_of_peak;
     steering.slope = pace.slope;
@@ -215,14 +208,9 @@ class Planner {
 
 }  // namespace
 
-void check_goal(const Goal& goal) {
-  if (goal.kind == Goal::Kind::threshold) check_threshold(goal.value);
-  if (goal.kind == Goal::Kind::snr_db) require_within("snr_db", goal.value, 0, 100);
-  if (goal.kind == Goal::Kind::spike_rate) require_positive("spike_rate", goal.value);
-}
-
 Plan make_plan(const Dictionary& dictionary, const EncodeOptions& options,
                const Execution& execution) {
+  std::visit([](auto solver) { apply_settings(solver); }, options.solver);
   return std::visit(Planner(dictionary, options.pad, execution), options.solver);
 }
 

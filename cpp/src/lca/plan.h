@@ -57,8 +57,6 @@ struct Plan {
   bool follows_level() const { return steering.aim != Aim::threshold; }
 };
 
-void check_goal(const Goal& goal);
-
 Plan make_plan(const Dictionary& dictionary, const EncodeOptions& options,
                const Execution& execution = {});
 

@@ -8,7 +8,7 @@
 namespace basilar {
 namespace {
 
-// A group runs for as long as its longest clip. Below this share of busy lanes it would lose.
+// A group runs for as long as its longest clip. Below this fraction of busy lanes it would lose.
 constexpr double kLeastFill = 0.85;
 constexpr int kBlock = 64;
 constexpr int kSamplesBetweenCheckpoints = 4096;
@@ -17,7 +17,7 @@ constexpr int kSamplesBetweenCheckpoints = 4096;
 const Design* only_reducer(const Plan& plan) {
   if (plan.sources.size() != 1 || plan.sources[0].node < std::ssize(plan.models)) return nullptr;
   const PlanNode& node = plan.nodes[plan.sources[0].node];
-  return node.parent == 0 && plan.framed ? node.design.get() : nullptr;
+  return node.parent == 0 && plan.frames ? node.design.get() : nullptr;
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ std::vector<ClipGroup> take_clip_groups(const Plan& plan, std::vector<const Clip
     double samples = 0;
     for (auto clip = first; clip != last; ++clip) samples += (*clip)->input.samples;
     const double cost = kLeastFill * kLanes * (*first)->input.samples;
-    // A group cannot be shared out, so it must not be more than one thread's part of the work.
+    // A group cannot be divided, so it must not be more than one thread's part of the work.
     if (samples > cost && cost * threads <= total) {
       groups.emplace_back(first, last);
       first = last;

@@ -1,5 +1,5 @@
 // Runs clips side by side in the vector lanes, where a cochlea offers that and only its frames are
-// kept. The results have the same bits as those of a Share, so the choice is one of speed alone.
+// kept. The results have the same bits as those of a Shard, so the choice is one of speed alone.
 #pragma once
 
 #include <span>

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "frames/reducers.h"
 #include "pipeline/checks.h"
 #include "pipeline/clip_group.h"
-#include "pipeline/relay.h"
+#include "pipeline/scheduler.h"
 
 namespace basilar {
 namespace {
@@ -48,7 +49,9 @@ bool Pipeline::is_linear() const { return plan_->linear; }
 double Pipeline::latency() const { return plan_->latency; }
 
 const std::vector<ChannelLoss>& Pipeline::hearing_loss() const {
-  return plan_->nodes[0].design->info().hearing_loss;
+  int cochlea = 0;
+  while (cochlea + 1 < std::ssize(plan_->nodes) && plan_->takes_sound_at(cochlea + 1)) ++cochlea;
+  return plan_->nodes[cochlea].info().hearing_loss;
 }
 
 std::int64_t Pipeline::columns(int output, std::int64_t samples) const {
@@ -74,21 +77,21 @@ void Pipeline::run(std::span<const Clip> clips, std::uint64_t seed,
                });
 
   std::vector<const Clip*> order = by_length(clips);
-  const int threads =
-      useful_threads(execution, samples * (plan.coupled_cost + plan.divisible_cost));
-  // One long clip among short ones is shared out as if it were alone.
+  if (plan.frames) check_fits(*plan.frames, order[0]->input.samples / plan.fs);
+  const int threads = useful_threads(execution, samples * (plan.whole_cost + plan.divisible_cost));
+  // One long clip among short ones is divided as if it were alone.
   const double longest = std::max<double>(1, order[0]->input.samples);
   const auto clips_as_long = static_cast<std::size_t>(std::max(1.0, samples / longest));
-  const int count = count_shares(plan, threads, clips_as_long);
-  if (plan.gives_spikes) return run_relays(plan, order, count, seed, threads, execution);
+  const int count = count_shards(plan, threads, clips_as_long);
+  if (plan.gives_spikes) return run_scheduled(plan, order, count, seed, threads, execution);
   const std::vector<ClipGroup> groups = take_clip_groups(plan, order, threads);
   const std::size_t tasks = groups.size() + order.size() * count;
   parallel_for(tasks, threads, execution, [&](std::size_t task, Worker& worker) {
     if (task < groups.size()) return run_clip_group(plan, groups[task], worker);
     task -= groups.size();
-
     const Clip& clip = *order[task / count];
-    Share(plan, task % count, count, seed, clip.id).process(clip.input, true, clip.outputs, worker);
+    Shard shard(plan, cut_shard(plan, task % count, count), seed, clip.id);
+    shard.process(clip.input, true, clip.outputs, worker);
   });
 }
 

@@ -7,6 +7,8 @@
 #include "core/samples.h"
 #include "core/text.h"
 #include "frames/reducers.h"
+#include "pipeline/chain.h"
+#include "pipeline/two_ears.h"
 
 namespace basilar {
 namespace {
@@ -19,7 +21,9 @@ StageInfo describe_input(const Plan& plan, const PipelineOptions& options) {
   if (plan.takes_sound) {
     require(options.input_cf.empty(), "cf= labels the input of a chain that starts after the ",
             "cochlea, but ", first, " takes sound; give CFs to the model itself");
-    input.ears = plan.models[0]->ears();
+    input.ears = input_ears(plan.models);
+    input.ports[0].kind = Kind::sound;
+    if (input.ears == 2) input.ports[0].leading = {2};
     return input;
   }
   input.cf = options.input_cf;
@@ -41,11 +45,19 @@ void design_models(Plan& plan, const PipelineOptions& options) {
   const double bandwidth = std::min(options.fs, options.source_fs.value_or(options.fs)) / 2;
   const ModelInterface* before = nullptr;
   for (const Model& model : plan.models) {
-    const StageInfo& info = before ? plan.nodes.back().design->info() : input;
-    const Upstream upstream = {options.fs, bandwidth, options.trials, before, info};
-    plan.nodes.push_back({in_context(model->name(), [&] { return model->design(upstream); }),
-                          static_cast<int>(plan.nodes.size()) - 1});
-    for (const Port& port : plan.nodes.back().design->info().ports) {
+    const auto design = [&](const StageInfo& info, int ear) {
+      const int port = before ? *input_port(*model, *before) : 0;
+      return in_context(model->name(), [&] {
+        return model->design(
+            {info.fs, bandwidth, options.trials, ear, before, info, continued(*model, info, port)});
+      });
+    };
+    const StageInfo& info = before ? plan.nodes.back().info() : input;
+    const bool each_ear = info.ears == 2 && !model->binaural();
+    plan.nodes.push_back(
+        {each_ear ? design_two_ears(info, options.trials, design) : design(info, 0),
+         static_cast<int>(plan.nodes.size()) - 1});
+    for (const Port& port : plan.nodes.back().info().ports) {
       plan.available.push_back(concat(model->name(), ".", port.name));
     }
     before = model.get();
@@ -57,7 +69,7 @@ PlanOutput find_output(const Plan& plan, const std::string& name) {
   PlanOutput found = {};
   auto full_name = plan.available.begin();
   for (int node = 0; node < std::ssize(plan.models); ++node) {
-    const std::vector<Port>& ports = plan.nodes[node].design->info().ports;
+    const std::vector<Port>& ports = plan.nodes[node].info().ports;
     for (int port = 0; port < std::ssize(ports); ++port, ++full_name) {
       if (name != *full_name && name != ports[port].name) continue;
       matches.push_back(*full_name);
@@ -75,14 +87,12 @@ std::vector<int> choose_channels(const std::vector<int>& chosen, int count) {
     require_within("a channel index", chosen[i], 0, count - 1);
     require(i == 0 || chosen[i] > chosen[i - 1], "channel indices must ascend, with no repeats");
   }
-  std::vector<int> all(count);
-  std::iota(all.begin(), all.end(), 0);
-  return chosen.empty() ? all : chosen;
+  return chosen.empty() ? all_channels(count) : chosen;
 }
 
 // Puts the reducers behind a full-rate signal. Returns whether it is one.
 bool add_reducers(Plan& plan, PlanOutput& source, const PipelineOptions& options) {
-  const auto info = [&]() -> const StageInfo& { return plan.nodes[source.node].design->info(); };
+  const auto info = [&]() -> const StageInfo& { return plan.nodes[source.node].info(); };
   const auto append = [&](std::unique_ptr<Design> design) {
     plan.nodes.push_back({std::move(design), source.node});
     source = {static_cast<int>(plan.nodes.size()) - 1, 0};
@@ -96,15 +106,17 @@ bool add_reducers(Plan& plan, PlanOutput& source, const PipelineOptions& options
 }
 
 OutputInfo describe_output(const Plan& plan, std::string name, PlanOutput source) {
-  const StageInfo& info = plan.nodes[source.node].design->info();
+  const StageInfo& info = plan.nodes[source.node].info();
   const Port& port = info.ports[source.port];
   OutputInfo output = {std::move(name), port.unit,   port.kind == Kind::spikes,
                        port.leading,    {},          info.fs,
                        info.start,      port.fibers, info.ears,
                        port.lags};
-  output.shape.push_back(static_cast<int>(plan.channels.size()));
+  const bool thinned = plan.is_thinned(source.node);
+  const std::vector<int>& channels = thinned ? plan.channels : all_channels(info.channels);
+  output.shape.push_back(static_cast<int>(channels.size()));
   if (!info.cf.empty()) {
-    for (int channel : plan.channels) output.cf.push_back(info.cf[channel]);
+    for (int channel : channels) output.cf.push_back(info.cf[channel]);
   }
   return output;
 }
@@ -113,13 +125,13 @@ void add_outputs(Plan& plan, const PipelineOptions& options) {
   std::vector<PlanOutput> kept;
   for (const std::string& name : options.keep) kept.push_back(find_output(plan, name));
   if (kept.empty()) {
-    kept.push_back(
-        {static_cast<int>(plan.nodes.size()) - 1, plan.nodes.back().design->info().main});
+    kept.push_back({static_cast<int>(plan.nodes.size()) - 1, plan.nodes.back().info().main});
   }
+  plan.channel_count = plan.nodes[kept[0].node].info().channels;
   bool reducible = false;
   for (PlanOutput source : kept) {
     const std::string name = concat(plan.models[source.node]->name(), ".",
-                                    plan.nodes[source.node].design->info().ports[source.port].name);
+                                    plan.nodes[source.node].info().ports[source.port].name);
     if (std::ranges::count(plan.outputs, name, &OutputInfo::name) > 0) continue;
     reducible |= add_reducers(plan, source, options);
     plan.sources.push_back(source);
@@ -137,25 +149,39 @@ void mark_wanted(Plan& plan) {
     double latency = 0;
     for (; node >= 0; node = plan.nodes[node].parent) {
       plan.nodes[node].wanted[port] = true;
-      port = plan.nodes[node].design->info().input;
-      latency += plan.nodes[node].design->info().latency;
+      port = plan.nodes[node].info().input;
+      latency += plan.nodes[node].info().latency;
     }
     plan.latency = std::max(plan.latency, latency);
   }
 }
 
+// A stage that needs all of its channels needs all of those of the stage before.
+void mark_whole(Plan& plan) {
+  for (int index = std::ssize(plan.nodes) - 1; index >= 0; --index) {
+    PlanNode& node = plan.nodes[index];
+    if (!node.runs()) continue;
+    node.whole |= node.info().coupled || !plan.is_thinned(index);
+    if (node.parent >= 0) plan.nodes[node.parent].whole |= node.whole || plan.takes_sound_at(index);
+  }
+  for (std::size_t k = 0; k < plan.outputs.size(); ++k) {
+    const int node = plan.sources[k].node;
+    plan.divisible &= plan.is_thinned(node) && !(plan.outputs[k].spikes && plan.nodes[node].whole);
+  }
+}
+
 void summarize(Plan& plan) {
-  plan.coupled_cost = plan.divisible_cost = 0;
+  plan.whole_cost = plan.divisible_cost = 0;
   int most_block = StageInfo{}.most_block;
   for (const PlanNode& node : plan.nodes) {
-    if (std::ranges::count(node.wanted, true) == 0) continue;
-    const StageInfo& info = node.design->info();
+    if (!node.runs()) continue;
+    const StageInfo& info = node.info();
     plan.block = std::max(plan.block, node.design->block(node.wanted));
     most_block = std::min(most_block, info.most_block);
     plan.linear &= info.linear;
     plan.random |= info.random;
-    if (info.coupled) {
-      plan.coupled_cost += 1e-9 * info.cost * info.channels;
+    if (node.whole) {
+      plan.whole_cost += 1e-9 * info.cost * info.channels;
     } else {
       plan.divisible_cost += 1e-9 * info.cost * padded(std::ssize(plan.channels));
     }
@@ -169,6 +195,12 @@ void summarize(Plan& plan) {
 
 }  // namespace
 
+std::vector<int> all_channels(int count) {
+  std::vector<int> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
 Plan::Plan(const std::vector<Model>& chain, const PipelineOptions& options)
     : models(chain), fs(options.fs), trials(options.trials), takes_sound(input_ears(chain) > 0) {
   const auto check_rate = takes_sound ? check_sound_rate : check_sample_rate;
@@ -176,26 +208,32 @@ Plan::Plan(const std::vector<Model>& chain, const PipelineOptions& options)
   check_rate(options.source_fs.value_or(fs));
   require_within("trials", trials, 1, kMostTrials);
   design_models(*this, options);
-  framed = options.frames.has_value();
+  frames = options.frames;
   add_outputs(*this, options);
   mark_wanted(*this);
+  mark_whole(*this);
   keep_channels(options.channels);
   require(random || trials == 1, "trials repeats random outputs, and none is kept");
 }
 
 void Plan::keep_channels(const std::vector<int>& chosen) {
-  channels = choose_channels(chosen, nodes[0].design->info().channels);
+  channels = choose_channels(chosen, channel_count);
+  require(divisible || std::ssize(channels) == channel_count, "channels cannot thin outputs that ",
+          "differ in their number, nor spikes whose channels act on each other");
   for (std::size_t k = 0; k < outputs.size(); ++k) {
     outputs[k] = describe_output(*this, outputs[k].name, sources[k]);
   }
   summarize(*this);
 }
 
-std::int64_t Plan::given(int output, std::int64_t samples, bool flushed) const {
-  const auto through = [&](const auto& self, int node) -> std::int64_t {
-    return node < 0 ? samples : nodes[node].design->given(self(self, nodes[node].parent), flushed);
-  };
-  return through(through, sources.at(output).node);
+bool Plan::takes_sound_at(int node) const {
+  if (nodes[node].parent < 0) return takes_sound;
+  return node < std::ssize(models) && models[node]->takes()[0] == Kind::sound;
+}
+
+std::int64_t Plan::given_by(int node, std::int64_t samples, bool flushed) const {
+  if (node < 0) return samples;
+  return nodes[node].design->given(given_by(nodes[node].parent, samples, flushed), flushed);
 }
 
 }  // namespace basilar

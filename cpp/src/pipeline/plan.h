@@ -1,6 +1,7 @@
 // A pipeline made ready for one sample rate: a tree of designs, and where its outputs come from.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -13,12 +14,20 @@ struct PlanNode {
   std::shared_ptr<const Design> design;
   int parent;  // -1 for the first model
   std::array<bool, kMostPorts> wanted = {};
+  bool whole = false;  // every shard runs all of its channels
+
+  const StageInfo& info() const { return design->info(); }
+  bool runs() const { return std::ranges::count(wanted, true) > 0; }
 };
 
 struct PlanOutput {
   int node;
   int port;
+
+  bool operator==(const PlanOutput&) const = default;
 };
+
+std::vector<int> all_channels(int count);
 
 struct Plan {
   Plan(const std::vector<Model>& chain, const PipelineOptions& options);
@@ -26,15 +35,25 @@ struct Plan {
   // Chooses the channels, and settles all that depends on them.
   void keep_channels(const std::vector<int>& chosen);
 
-  // How many columns an output has given after so many input samples, and perhaps a flush.
-  std::int64_t given(int output, std::int64_t samples, bool flushed) const;
+  // How many columns a node or an output has given after so many input samples, and perhaps a
+  // flush.
+  std::int64_t given_by(int node, std::int64_t samples, bool flushed) const;
+  std::int64_t given(int output, std::int64_t samples, bool flushed) const {
+    return given_by(sources.at(output).node, samples, flushed);
+  }
+
+  // Whether `channels` picks from a node's channels. Another number of them is given whole.
+  bool is_thinned(int node) const { return nodes[node].info().channels == channel_count; }
+  // The port that feeds a node is one of sound.
+  bool takes_sound_at(int node) const;
 
   std::vector<Model> models;    // designs may refer to their parameters
   std::vector<PlanNode> nodes;  // parents first
   std::vector<PlanOutput> sources;
   std::vector<OutputInfo> outputs;
   std::vector<std::string> available;
-  std::vector<int> channels;  // that are kept
+  int channel_count;          // of the first output
+  std::vector<int> channels;  // those of them that are kept
 
   double fs;
   int trials;
@@ -44,10 +63,11 @@ struct Plan {
   bool linear = true;
   bool random = false;
   bool gives_spikes = false;
-  bool framed = false;  // its signals are reduced to frames
+  bool divisible = true;         // its outputs can be put together from shards of `channels`
+  std::optional<Frames> frames;  // to which its signals are reduced
   double latency = 0;
-  // Seconds of work for an input sample: what every share of the channels repeats, and the rest.
-  double coupled_cost = 0;
+  // Seconds of work for an input sample: what every shard of the channels repeats, and the rest.
+  double whole_cost = 0;
   double divisible_cost = 0;
 };
 

@@ -10,7 +10,7 @@
 
 namespace basilar {
 
-// Stores the blocks of one signal, for one share of its channels, as rows over time.
+// Stores the blocks of one signal, for one shard of its channels, as rows over time.
 class SignalSink {
  public:
   // `rows` has the row of each lane in the first plane, or -1; each plane has `plane_rows` in all.

@@ -1,5 +1,5 @@
 // Brings spikes into the one order that no cutting of time or channels changes. It takes two stable
-// counting sorts: by train, in each share, and then by sample, across the shares.
+// counting sorts: by train, in each shard, and then by sample, across the shards.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace basilar {
 
-// What one share gave in some samples, ordered by train.
+// What one shard gave in some samples, ordered by train.
 struct SpikeBatch {
   std::vector<Firing> firings;
   std::int64_t first = 0;

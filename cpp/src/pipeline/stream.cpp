@@ -1,17 +1,17 @@
 #include "pipeline/checks.h"
-#include "pipeline/relay.h"
+#include "pipeline/scheduler.h"
 
 namespace basilar {
 
 namespace {
 
-int count_stream_shares(const Plan& plan, const StreamOptions& options) {
+int count_stream_shards(const Plan& plan, const StreamOptions& options) {
   int threads = useful_threads(options.execution, INFINITY);
-  // Shares repeat a coupled cochlea, and so do those that divide a channel's fibres. That is waste
+  // Shards repeat a coupled cochlea, and so do those that divide a channel's fibres. That is waste
   // whenever a block is too short for threads.
-  const int unrepeated = plan.coupled_cost > 0 ? 1 : static_cast<int>(plan.channels.size());
+  const int unrepeated = plan.whole_cost > 0 ? 1 : static_cast<int>(plan.channels.size());
   if (!options.long_blocks) threads = std::min(threads, unrepeated);
-  return count_shares(plan, threads, 1);
+  return count_shards(plan, threads, 1);
 }
 
 }  // namespace
@@ -20,8 +20,8 @@ struct Stream::State {
   State(std::shared_ptr<const Plan> its_plan, const StreamOptions& options)
       : plan(std::move(its_plan)),
         execution(options.execution),
-        relay(*plan, count_stream_shares(*plan, options), options.seed, options.clip) {
-    relay.open(execution.threads == 1);
+        scheduler(*plan, count_stream_shards(*plan, options), options.seed, options.clip) {
+    scheduler.open(execution.threads == 1);
   }
 
   std::int64_t columns(int output, std::int64_t samples, bool flush) const {
@@ -35,19 +35,19 @@ struct Stream::State {
     columns(0, 0, false);
     check_destinations(*plan, destinations,
                        [&](int output) { return columns(output, input.samples, flush); });
-    const double cost = plan->coupled_cost + plan->divisible_cost;
+    const double cost = plan->whole_cost + plan->divisible_cost;
     const int threads = useful_threads(execution, input.samples * cost);
     check.admit(*plan, input, flush);
-    ended = true;  // and stays so if the shares are interrupted at different samples
+    ended = true;  // and stays so if the shards are interrupted at different samples
     parallel_for(
-        relay.begin(input, flush, destinations, threads), threads, execution,
-        [this](std::size_t, Worker& worker) { relay.work(worker); }, meanwhile);
+        scheduler.begin(input, flush, destinations, threads), threads, execution,
+        [this](std::size_t, Worker& worker) { scheduler.work(worker); }, meanwhile);
     ended = flush;
   }
 
   std::shared_ptr<const Plan> plan;
   Execution execution;
-  Relay relay;
+  Scheduler scheduler;
   InputCheck check;
   bool ended = false;
 };

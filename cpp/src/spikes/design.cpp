@@ -3,15 +3,14 @@
 namespace basilar {
 
 GeneratorDesign::GeneratorDesign(SpikeLaw law, int fibers_in_class, const Refractoriness& given,
-                                 const Upstream& upstream)
-    : refractoriness(given), fibers(fibers_in_class), trials(upstream.trials) {
-  const double fs = upstream.fs;
-  info_ = upstream.continued(upstream.port(Kind::rate).value_or(0));
-  rate_trials = upstream.info.ports[info_.input].trials;
-  classes = upstream.info.ports[info_.input].planes() / info_.ears / rate_trials;
-  const double trains = check_spike_trains(info_, 1.0 * classes * fibers, trials);
-  info_.ports = {{.name = "spikes", .unit = "", .kind = Kind::spikes, .fibers = classes * fibers}};
-  info_.random = true;
+                                 int repeats, const StageInfo& continued, const Port& rate)
+    : refractoriness(given), fibers(fibers_in_class), trials(repeats) {
+  const double fs = continued.fs;
+  info_ = continued;
+  rate_trials = rate.trials;
+  classes = rate.planes() / info_.ears / rate_trials;
+  const double trains = declare_random_trains(info_, 1.0 * classes * fibers, trials);
+  info_.ports[0].fibers = classes * fibers;
   constexpr double kNanosecondsForFiberSecond = 1500;
   info_.cost = 0.1 * classes * rate_trials * info_.ears + trains * kNanosecondsForFiberSecond / fs;
 

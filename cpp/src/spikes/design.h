@@ -8,8 +8,8 @@ namespace basilar {
 
 class GeneratorDesign final : public Design {
  public:
-  GeneratorDesign(SpikeLaw law, int fibers, const Refractoriness& refractoriness,
-                  const Upstream& upstream);
+  GeneratorDesign(SpikeLaw law, int fibers, const Refractoriness& refractoriness, int trials,
+                  const StageInfo& continued, const Port& rate);
 
   std::unique_ptr<Stage> open(const StageSetup& setup) const override;
   std::int64_t most_spikes(int port, std::int64_t samples) const override;

@@ -37,7 +37,7 @@ double cochlear_response(const Upstream& upstream, double level_db) {
   require(twin != nullptr, upstream.model->name(), " cannot be calibrated; give input_gain");
   const Pipeline cochlea({twin}, {.fs = upstream.fs,
                                   .source_fs = std::max(2 * upstream.bandwidth, 4 * kToneHz),
-                                  .keep = {upstream.info.ports[driving_port(upstream)].name}});
+                                  .keep = {upstream.source().name}});
   const std::vector<float> sound = tone(level_db, upstream.fs);
   const std::int64_t columns = cochlea.columns(0, std::ssize(sound));
   std::vector<float> response(cochlea.outputs()[0].rows() * columns);
@@ -58,33 +58,22 @@ double cochlear_response(const Upstream& upstream, double level_db) {
 }  // namespace
 
 void calibration_fields(Calibration& calibration, Fields& field) {
-  field("calibrate", calibration.calibrate);
-  field("anchor_db", calibration.anchor_db);
-  field("input_gain", calibration.input_gain);
-  field("adapter", calibration.adapter, {"filter", "gain"});
-}
-
-void check_calibration(const Calibration& calibration) {
-  if (calibration.input_gain) require_within("input_gain", *calibration.input_gain, 1e-15, 1e15);
+  field("calibrate", calibration.calibrate, "False passes the cochlea's numbers on as they are.");
+  field("anchor_db", calibration.anchor_db,
+        "The 1 kHz tone that just reaches threshold; 10 unless given.", "dB SPL", {-40, 100});
+  field("input_gain", calibration.input_gain, "The gain itself, in place of a measured one.", "",
+        {1e-15, 1e15});
+  field.choice("adapter", calibration.adapter,
+               "The filter keeps low tones out of high fibres; the gain alone does not.",
+               {"filter", "gain"});
   if (!calibration.anchor_db) return;
-  require_within("anchor_db", *calibration.anchor_db, -40, 100);
   require(calibration.calibrate && !calibration.input_gain,
           "anchor_db sets the gain by calibration, so it cannot go with input_gain or ",
           "calibrate=false");
 }
 
-int driving_port(const Upstream& upstream) {
-  if (!upstream.model) return 0;
-  const Kind main = upstream.info.ports[upstream.info.main].kind;
-  if (main == Kind::motion || main == Kind::potential) return upstream.info.main;
-  const auto motion = upstream.port(Kind::motion);
-  require(motion.has_value(), upstream.model->name(), " gives nothing that can drive a synapse");
-  return *motion;
-}
-
 bool is_filtered(const Calibration& calibration, const Upstream& upstream) {
-  return has_filter(calibration) &&
-         upstream.info.ports[driving_port(upstream)].kind == Kind::motion;
+  return has_filter(calibration) && upstream.source().kind == Kind::motion;
 }
 
 double nerve_rate(const Calibration& calibration, double fs) {

@@ -23,21 +23,20 @@ double total(const FiberChoice& choice) {
 
 }  // namespace
 
-void fiber_fields(FiberChoice& choice, Fields& field) {
+void fiber_fields(FiberChoice& choice, Fields& field, Limits spont) {
   std::vector<int> counts = counts_of(choice);
-  field("fibers", counts);
-  field("spont", choice.spont);
+  field("fibers", counts,
+        "At each CF: how many of each `spont`, or a population of low, medium and high.", "",
+        kNotNegative);
+  field("spont", choice.spont, "One or several spontaneous rates; 100 unless given.", "spikes/s",
+        spont);
   require(counts.size() == 1 || counts.size() == 3,
           "fibers must be one count, or three for low, medium and high spontaneous rates, not ",
           counts.size());
   choice.fibers = counts[0];
   if (counts.size() == 3) choice.fibers = Fibers{counts[0], counts[1], counts[2]};
-}
-
-void check_fibers(const FiberChoice& choice) {
   require(choice.spont.empty() || !std::holds_alternative<Fibers>(choice.fibers),
           "give either spont, or counts of low, medium and high fibers, not both");
-  for (int count : counts_of(choice)) require(count >= 0, "there cannot be ", count, " fibers");
   require_within("the number of fibers", total(choice), 1, kMostSpikeTrains);
 }
 

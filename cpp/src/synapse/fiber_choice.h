@@ -6,8 +6,7 @@
 namespace basilar {
 
 // As a setting, "fibers" is one count or three.
-void fiber_fields(FiberChoice& choice, Fields& field);
-void check_fibers(const FiberChoice& choice);
+void fiber_fields(FiberChoice& choice, Fields& field, Limits spont);
 int count_fibers(const FiberChoice& choice);
 
 // Where a fibre stands: `kind` is 0 to 2 in a population, and otherwise an index of `spont`.

@@ -6,15 +6,12 @@
 
 namespace basilar {
 
-Port FiberPlanes::port(std::string name, std::string unit, Kind kind) const {
-  std::vector<int> leading = {ears, trials, fibers};
-  std::erase(leading, 1);
-  return {.name = name,
-          .unit = unit,
-          .kind = kind,
-          .leading = leading,
-          .trials = trials,
-          .non_negative = true};
+void FiberPlanes::shape(std::vector<Port>& ports) const {
+  ports[0].fibers = fibers;
+  for (Port& signal : std::span(ports).subspan(1)) {
+    signal.leading = {ears, trials, fibers}, signal.trials = trials, signal.non_negative = true;
+    std::erase(signal.leading, 1);
+  }
 }
 
 void FiberPlanes::check_room(const StageSetup& setup, int most_given) const {

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
 
 #include "core/dispatch.h"
 #include "core/stage.h"
@@ -17,8 +16,8 @@ struct FiberPlanes {
 
   Trains trains(const StageSetup& setup) const { return setup.trains(fibers, ears, trials); }
 
-  // Leaves out the axes of length 1.
-  Port port(std::string name, std::string unit, Kind kind = Kind::other) const;
+  // Gives a design's ports these axes, but for those of length 1.
+  void shape(std::vector<Port>& ports) const;
 
   // Refuses signals whose blocks would take more than a few gigabytes.
   void check_room(const StageSetup& setup, int most_given) const;

@@ -1,11 +1,19 @@
 import inspect
-from dataclasses import fields
-from typing import Annotated
+import textwrap
+from typing import Annotated, Any
 
 import typer
 
-from basilar import _core
+from basilar.frames import Frames
+from basilar.lca.solvers import LCA, MatchingPursuit, PaperLCA
 from basilar.pipeline.model import MODELS, native_model
+
+_OTHERS: dict[str, Any] = {
+    "frames": Frames,
+    "lca": LCA,
+    "paper_lca": PaperLCA,
+    "matching_pursuit": MatchingPursuit,
+}
 
 
 def models(
@@ -15,22 +23,28 @@ def models(
 ) -> None:
     """List the models, or describe one."""
     if name is None:
-        for known in _core.model_names():
+        for known in sorted(MODELS, key=lambda known: native_model(known, {}).input_kind):
             print(f"{known:<20}{inspect.cleandoc(MODELS[known].__doc__ or '').splitlines()[0]}")
         print("\n'basilar models NAME' lists a model's outputs and parameters.")
+        print(f"It also describes {', '.join(_OTHERS)}.")
         return
-    defaults = native_model(name, {}).settings
-    model = MODELS[name]
-    print(f"{name} (in Python, basilar.{model.__name__})\n\n{inspect.getdoc(model)}\n")
-    print(f"outputs, the main one first: {', '.join(model.outputs)}\n\nparameters and defaults:")
-    declared = [field.name for field in fields(model) if field.name in defaults]
-    for parameter in dict.fromkeys([*declared, *defaults]):
-        print(f"  {parameter:<24}{_spelled(defaults[parameter])}")
+    fields = (_OTHERS[name]._struct({}) if name in _OTHERS else native_model(name, {})).fields
+    kind = _OTHERS.get(name) or MODELS[name]
+    print(f"{name} (in Python, basilar.{kind.__name__})\n\n{inspect.getdoc(kind)}\n")
+    if name in MODELS:
+        print(f"outputs, the main one first: {', '.join(kind.outputs)}\n")
+    print("parameters and defaults:")
+    for field in fields:
+        limits = "; ".join(filter(None, [field.unit, field.allowed]))
+        print(f"  {field.name:<24}{spelled(field.value) or '(unset)'}")
+        text = f"{field.help} [{limits}]" if limits else field.help
+        print(textwrap.fill(text, 100, initial_indent=" " * 6, subsequent_indent=" " * 6))
 
 
-def _spelled(value: object) -> str:
+def spelled(value: object) -> str:
+    """A parameter's value as the command line takes it; nothing if it is unset."""
     if isinstance(value, list):
-        return "/".join(map(_spelled, value))
+        return "/".join(map(spelled, value))
     if isinstance(value, float):
         return f"{value:g}"
-    return "(unset)" if value is None else str(value).lower()
+    return "" if value is None else str(value).lower()

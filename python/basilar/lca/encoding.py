@@ -69,7 +69,7 @@ def encode(
     samples = list(clips.samples)
     results: Iterable[tuple[Sequence[NDArray[Any]], _core.CodeSummary]]
     if arrays is None:
-        results = _core.encode(dictionary.native, samples, solver.native(), pad, threads)
+        results = _core.encode(dictionary.native, samples, solver._native(), pad, threads)
     else:
         results = gpu.encode(arrays, samples, dictionary, solver, pad, threads).by_clip(arrays)
     codes = [
@@ -92,7 +92,7 @@ def encode_blocks(
     pad, threads = as_flag("pad", pad), as_threads(threads)
     dictionary, solver = choose_settings(as_rate(fs), dictionary, solver)
     if gpu.is_cpu(device):
-        encoder = _core.LongEncoder(dictionary.native, solver.native(), pad, threads)
+        encoder = _core.LongEncoder(dictionary.native, solver._native(), pad, threads)
     else:
         encoder = gpu.long_encoder(device, dictionary, solver, pad, threads)
     # These grow in place, where joining arrays at the end would hold the code twice.

@@ -152,7 +152,7 @@ def encode(
         _on_device(dictionary, arrays.device),
         [(arrays.address(clip), clip.shape[0]) for clip in clips],
         allocate,
-        solver.native(),
+        solver._native(),
         pad,
         arrays.on_device,
         arrays.stream,
@@ -171,14 +171,14 @@ def long_encoder(
     device: object, dictionary: Dictionary, solver: Solver, pad: bool, threads: int | None
 ) -> _core.LongEncoder:
     tables = _on_device(dictionary, HostArrays(device).device)
-    return _cuda.LongEncoder(tables, solver.native(), pad, most_bytes(), threads)
+    return _cuda.LongEncoder(tables, solver._native(), pad, most_bytes(), threads)
 
 
 @making_room
 def differentiable_coder(
     device: int, dictionary: _core.Dictionary, solver: Solver, pad: bool, threads: int
 ) -> "_cuda.DifferentiableCoder":
-    return _cuda.DifferentiableCoder(dictionary, device, solver.native(), pad, threads)
+    return _cuda.DifferentiableCoder(dictionary, device, solver._native(), pad, threads)
 
 
 @making_room

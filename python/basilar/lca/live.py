@@ -87,9 +87,7 @@ class Encoder:
             latency=latency,
             max_active=max_active,
         )
-        self._native = _core.Encoder(
-            dictionary.native, asked.native(), asked.latency, asked.max_active
-        )
+        self._native = _core.Encoder(dictionary.native, asked._native())
         self.latency_samples = self._native.latency_samples()
         self.latency = self.latency_samples / self.fs
         self.max_active = self._native.max_active()

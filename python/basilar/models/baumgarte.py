@@ -7,7 +7,7 @@ from basilar.pipeline.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Baumgarte(Model, name="baumgarte", outputs=("ihc", "bm")):
+class Baumgarte(Model, name="baumgarte"):
     """Baumgarte's (2000) nonlinear transmission-line cochlea, with outer and middle ear.
 
     Its `num_sections` lie 0.1 Bark apart and count from the apex, so fewer cut off the high
@@ -24,3 +24,4 @@ class Baumgarte(Model, name="baumgarte", outputs=("ihc", "bm")):
     nonlinear: bool = True
     coupling: bool = True
     input_at: Literal["outer_ear", "oval_window"] = "outer_ear"
+    ears: int = 1

@@ -34,12 +34,7 @@ class _ReleaseSites(WithFibers):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Bruce2018(
-    _ReleaseSites,
-    Calibrated,
-    name="bruce2018",
-    outputs=("spikes", "rate", "mean_rate", "var_rate", "redock"),
-):
+class Bruce2018(_ReleaseSites, Calibrated, name="bruce2018"):
     """Bruce, Erfani and Zilany's (2018) synapse, release sites and populations of nerve fibres.
 
     Each CF has a population, `fibers=Fibers(low, medium, high)`, whose properties are drawn from
@@ -59,13 +54,9 @@ class Bruce2018(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Bruce2018Generator(
-    _ReleaseSites, name="bruce2018_generator", outputs=("spikes", "mean_rate", "var_rate", "redock")
-):
+class Bruce2018Generator(_ReleaseSites, name="bruce2018_generator"):
     """The four release sites and the refractoriness of Bruce2018, behind any synapse's rate.
 
     Its parameters and outputs are those of `Bruce2018`, but `spont` sets only the redocking time
     at the start. Called alone, it takes release rates in 1/s, (channels, time).
     """
-
-    takes_rate = True

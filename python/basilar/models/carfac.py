@@ -12,9 +12,7 @@ from basilar.models.impairable import Impairable
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Carfac(
-    Impairable, name="carfac", outputs=("ihc", "bm", "ohc", "agc", "undamping", "receptor", "rate")
-):
+class Carfac(Impairable, name="carfac"):
     """Lyon's CARFAC: a fast nonlinear cochlea with hair cells and gain control.
 
     Its channels follow from the sample rate: 65 at 16 kHz and 84 at 48 kHz. The output `ihc` is the

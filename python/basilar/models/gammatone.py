@@ -8,7 +8,7 @@ from basilar.pipeline.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GammatoneSlaney(Model, name="gammatone_slaney", outputs=("bm", "env")):
+class GammatoneSlaney(Model, name="gammatone_slaney"):
     """Slaney's (1993) linear gammatone filterbank, with unit gain at each CF.
 
     Give ascending `cf` in Hz, or `num_channels` (64) on an ERB scale from `low_hz` (50) to one step
@@ -19,10 +19,11 @@ class GammatoneSlaney(Model, name="gammatone_slaney", outputs=("bm", "env")):
     num_channels: int | None = None
     low_hz: float | None = None
     high_hz: float | None = None
+    ears: int = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GammatoneCooke(Model, name="gammatone_cooke", outputs=("bm", "env")):
+class GammatoneCooke(Model, name="gammatone_cooke"):
     """Cooke's (1993) linear gammatone filterbank, as in Ma et al. (2007).
 
     Give ascending `cf` in Hz, or `num_channels` (64) on an ERB scale from `low_hz` (50) to
@@ -35,3 +36,4 @@ class GammatoneCooke(Model, name="gammatone_cooke", outputs=("bm", "env")):
     low_hz: float | None = None
     high_hz: float | None = None
     rectify: bool = False
+    ears: int = 1

@@ -7,8 +7,6 @@ from basilar.pipeline.model import Model
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Generator(Model):
-    takes_rate = True
-
     fibers: int = 1
     dead_time: float = 0.00075
     c0: float = 0.5
@@ -18,7 +16,7 @@ class _Generator(Model):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Zhang2001(_Generator, name="zhang2001", outputs=("spikes",)):
+class Zhang2001(_Generator, name="zhang2001"):
     """The spike generator of Zhang et al. (2001): a coin toss in each sample.
 
     Each channel has `fibers` independent fibres. None fires for `dead_time` seconds after a spike;
@@ -28,7 +26,7 @@ class Zhang2001(_Generator, name="zhang2001", outputs=("spikes",)):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Jackson(_Generator, name="jackson", outputs=("spikes",)):
+class Jackson(_Generator, name="jackson"):
     """The time-rescaling spike generator of Jackson and Carney (2005).
 
     It is the process of `Zhang2001` in continuous time, and has the same parameters. Most fibres

@@ -6,7 +6,7 @@ from basilar.models.calibration import Calibrated
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Meddis1986(Calibrated, name="meddis1986", outputs=("rate",)):
+class Meddis1986(Calibrated, name="meddis1986"):
     """Meddis's (1986) hair cell and synapse, with the constants of Meddis et al. (1990).
 
     `preset` is "hsr1990", "msr1990", "dsam86" or "custom", which has no constants of its own.

@@ -6,7 +6,7 @@ from basilar.pipeline.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Sai(Model, name="sai", outputs=("sai",)):
+class Sai(Model, name="sai"):
     """The stabilized auditory image: a film in which a periodic sound stands still.
 
     It follows a cochlea or a synapse and takes its main output, or the one named by `source`. Alone

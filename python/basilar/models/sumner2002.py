@@ -7,7 +7,7 @@ from basilar.models.calibration import Calibrated
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sumner2002(Calibrated, name="sumner2002", outputs=("rate", "ihc", "releases", "spikes")):
+class Sumner2002(Calibrated, name="sumner2002"):
     """Sumner et al.'s (2002) inner hair cell and synapse, probabilistic or quantal.
 
     `fiber` is "hsr", "msr", "h1", "h2", "m1", "m2", "l1" (or "lsr") or "l2". Its calcium

@@ -10,7 +10,7 @@ from basilar.models.impairable import Impairable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Zilany2014(Impairable, name="zilany2014", outputs=("ihc", "bm")):
+class Zilany2014(Impairable, name="zilany2014"):
     """Zilany, Bruce and Carney's (2014) middle ear, nonlinear cochlea and inner hair cells.
 
     Give ascending `cf` in Hz, from 125 Hz to 20 kHz (40 kHz in the cat), or `num_channels` (64) on
@@ -29,6 +29,7 @@ class Zilany2014(Impairable, name="zilany2014", outputs=("ihc", "bm")):
     cihc: ArrayLike = 1.0
     audiogram: Audiogram | None = None
     ohc_share: float = 2 / 3
+    ears: int = 1
 
     @classmethod
     def _from_settings(cls, settings: dict[str, Any]) -> Self:

@@ -8,12 +8,7 @@ from basilar.models.fibers import WithFibers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Zilany2014Synapse(
-    WithFibers,
-    Calibrated,
-    name="zilany2014_synapse",
-    outputs=("spikes", "rate", "mean_rate", "var_rate"),
-):
+class Zilany2014Synapse(WithFibers, Calibrated, name="zilany2014_synapse"):
     """Zilany, Bruce and Carney's (2014) diffusion synapse with power-law adaptation, and spikes.
 
     It has three types of fibre, with `spont` 0.1, 4 and 100 (the default) spikes/s. Each CF has

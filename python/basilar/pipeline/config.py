@@ -53,6 +53,8 @@ def as_toml(config: Mapping[str, Any]) -> str:
         return whole_as_int(value.tolist() if hasattr(value, "tolist") else value)
 
     kept = plain({key: value for key, value in config.items() if key not in _OF_THE_INPUT})
+    if isinstance(kept.get("frames"), dict):
+        kept["frames"].setdefault("window", "none")  # which a saved result may record as None
     if (channel := file_channel(config)) is not None:
         kept["source"] = {"channel": channel}
     models = kept.pop("models")  # tomli_w would write a short model on one line, and a long one not
@@ -99,5 +101,5 @@ def unpack_config(config: Mapping[str, Any]) -> tuple[list[Model], float | None,
         for key in frames.keys() - Frames.__dataclass_fields__:
             known = list(Frames.__dataclass_fields__)
             raise ValueError(f"frames has no setting {key!r}; choose from: {', '.join(known)}")
-        options["frames"] = (Frames._saved if is_saved(config) else Frames)(**frames)
+        options["frames"] = Frames(**frames)
     return models, config.get("fs"), options

@@ -22,19 +22,18 @@ MODELS: dict[str, type["Model"]] = {}
 class Model:
     """Alone, a model is a pipeline of one stage.
 
-    A subclass is declared `@dataclass(frozen=True, eq=False, repr=False)`, with `name=` and
-    `outputs=` as class arguments, and has the core's parameters as fields, with the same defaults.
+    A subclass is declared `@dataclass(frozen=True, eq=False, repr=False)`, with `name=` as a
+    class argument, and has the core's parameters as fields, with the same defaults.
     """
 
     name: ClassVar[str]
     outputs: ClassVar[tuple[str, ...]]
     """The main one first."""
-    takes_rate: ClassVar[bool] = False
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
-    def __init_subclass__(cls, name: str = "", outputs: tuple[str, ...] = ()) -> None:
+    def __init_subclass__(cls, name: str = "") -> None:
         if name:
-            cls.name, cls.outputs = name, outputs
+            cls.name, cls.outputs = name, tuple(_core.Model(name, {}).outputs)
             MODELS[name] = cls
 
     def __post_init__(self) -> None:

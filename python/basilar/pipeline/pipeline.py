@@ -181,6 +181,20 @@ class Pipeline:
         }
         return Result(labelled, prepared.config(seed, clip))
 
+    def _why_not_differentiable(self, fs: float) -> str:
+        if self.ears == 0:
+            return f"gradients reach only sound, and {self.models[0].name} takes none"
+        prepared = self._prepare(make_request(self.options, fs))
+        resampled = "a change of sample rate is not differentiable" if prepared.fs != fs else ""
+        return prepared.native.why_not_differentiable() or resampled
+
+    def _backward(
+        self, sounds: list[Samples], fs: float, grad_outputs: list[Samples], threads: int
+    ) -> list[Samples]:
+        """`sounds` are one batch or several clips, and each has a gradient for every output."""
+        native = self._prepare(make_request(self.options, fs)).native
+        return native.backward(sounds, sounds[0].ndim > self.ears, grad_outputs, threads)
+
     def _is_linear(self, fs: float, options: Options) -> bool:
         return self._prepare(make_request(options, fs)).native.is_linear
 

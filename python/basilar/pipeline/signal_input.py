@@ -1,6 +1,7 @@
 """What a chain that starts after the cochlea can tell from the labels of its input."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
@@ -24,11 +25,13 @@ def check_kind(model: "Model", clip: object) -> None:
     """Refuse an input that says it is not what the model takes. A plain array says nothing."""
     if isinstance(clip, Sound):
         refuse_sound(model)
-    if model.takes_rate and isinstance(clip, Signal) and clip.name and not clip.unit.endswith("/s"):
-        raise ValueError(
-            f"{model.name} takes a synapse's rate, and {clip.name} is none; "
-            "put a synapse such as meddis1986 between them"
-        )
+    if isinstance(clip, Signal):
+        _check_output(model, clip.name)
+
+
+@lru_cache(maxsize=64)  # a stream asks with every block
+def _check_output(model: "Model", name: str) -> None:
+    model._native.check_input(name)
 
 
 def common_cf(clips: Iterable[object], cf: ArrayLike | None = None) -> ArrayLike | None:

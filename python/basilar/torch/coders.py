@@ -62,7 +62,7 @@ class CpuCoder:
     def __init__(
         self, dictionary: _core.Dictionary, solver: Solver, pad: bool, threads: int
     ) -> None:
-        self._native = _core.DifferentiableCoder(dictionary, solver.native(), pad, threads)
+        self._native = _core.DifferentiableCoder(dictionary, solver._native(), pad, threads)
 
     def frames(self, samples: int) -> int:
         return self._native.frames(samples)

@@ -1,5 +1,6 @@
 """A pipeline as a torch module."""
 
+from functools import partial
 from typing import Any, Unpack
 
 import torch
@@ -13,8 +14,7 @@ from basilar.pipeline.request import Options
 from basilar.pipeline.result import Result
 from basilar.samples import as_rate, as_samples, as_sound_rate, refuse_time_first
 from basilar.signal import Signal
-from basilar.torch.gammatone import WithGradient, why_no_gradient
-from basilar.torch.guards import untraceable
+from basilar.torch.guards import first_order, untraceable
 from basilar.torch.padding import Lengths, as_lengths, is_log, log_floor, stack_padded
 
 
@@ -44,7 +44,7 @@ class PipelineModule(torch.nn.Module):
     @property
     def differentiable(self) -> bool:
         """Whether gradients reach the input. If not, an input that needs them is refused."""
-        return why_no_gradient(self.pipeline, self.fs) is None
+        return not self.pipeline._why_not_differentiable(self.fs)
 
     @untraceable
     def forward(self, sound: Tensor, lengths: Lengths | None = None) -> Any:
@@ -59,7 +59,7 @@ class PipelineModule(torch.nn.Module):
         if unpack_dual(sound).tangent is not None:  # type: ignore[no-untyped-call]
             raise RuntimeError("basilar has no forward-mode derivative; use backward()")
         tracked = sound.requires_grad and torch.is_grad_enabled()
-        if tracked and (reason := why_no_gradient(self.pipeline, self.fs)):
+        if tracked and (reason := self.pipeline._why_not_differentiable(self.fs)):
             raise RuntimeError(f"the input requires a gradient, but {reason}. Pass sound.detach()")
         samples = sound.to("cpu", torch.float32 if sound.is_floating_point() else sound.dtype)
         if lengths is None:
@@ -101,15 +101,12 @@ class PipelineModule(torch.nn.Module):
             else [self.pipeline(arrays[0], self.fs, **options)]
         )
 
-        def tensor(sound: Tensor, output: Any) -> Any:
-            if not tracked:
-                return self._dense(output)
-            return WithGradient.apply(sound, output, self.pipeline, self.fs, threads)  # type: ignore[no-untyped-call]
-
-        return [
-            {name: tensor(sound, output) for name, output in result.items()}
-            for sound, result in zip(sounds, results, strict=True)
-        ], results[0]
+        tensors = [self._dense(output) for result in results for output in result.values()]
+        if tracked:
+            backward = partial(self.pipeline._backward, fs=self.fs, threads=threads)
+            tensors = _WithGradient.apply(backward, tensors, *sounds)  # type: ignore[no-untyped-call]
+        each = iter(tensors)
+        return [{name: next(each) for name in result} for result in results], results[0]
 
     def _is_random(self, sound: Tensor) -> bool:
         """Asked of an empty clip, so that other pipelines leave torch's generator as it is."""
@@ -122,6 +119,23 @@ class PipelineModule(torch.nn.Module):
             return torch.stack([self._dense(clip) for clip in output])
         signal = output if isinstance(output, Signal) else output.bin(self.dt)
         return torch.from_numpy(signal.values)
+
+
+class _WithGradient(torch.autograd.Function):
+    """Ties the `outputs` that a pipeline made of `sounds` to them, in autograd's graph."""
+
+    @staticmethod
+    def forward(ctx: Any, backward: Any, outputs: list[Tensor], *sounds: Tensor) -> Any:
+        ctx.run_backward = backward
+        ctx.save_for_backward(*sounds)
+        return tuple(outputs)
+
+    @staticmethod
+    @first_order
+    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        sounds = [sound.detach().contiguous().numpy() for sound in ctx.saved_tensors]
+        arrays = [gradient.detach().contiguous().numpy() for gradient in grad_outputs]
+        return None, None, *map(torch.from_numpy, ctx.run_backward(sounds, grad_outputs=arrays))
 
 
 def _at_level(sound: Tensor, db: float, clip_ndim: int) -> Tensor:

@@ -19,17 +19,14 @@ double least_rate(int sections) {
 
 class BaumgarteDesign final : public Design {
  public:
-  BaumgarteDesign(const Baumgarte& parameters, double fs)
-      : circuit_(baumgarte::design_circuit(parameters, fs)) {
-    info_ = {.fs = fs,
-             .channels = parameters.num_sections,
-             .cf = baumgarte::resonances(parameters.num_sections),
-             .ports = {{"bm", "V"}, {"ihc", "V", Kind::motion}},
-             .main = baumgarte::kIhcPort,
-             .coupled = true,
-             .linear = !parameters.feedback || !parameters.nonlinear,
-             .cost = 0.5,
-             .block = 64};
+  BaumgarteDesign(const Baumgarte& parameters, const Upstream& sound)
+      : circuit_(baumgarte::design_circuit(parameters, sound.fs)) {
+    info_ = sound.continued;
+    info_.set_cf(baumgarte::resonances(parameters.num_sections));
+    info_.coupled = true;
+    info_.linear = !parameters.feedback || !parameters.nonlinear;
+    info_.cost = 0.5;
+    info_.block = 64;
   }
 
   std::unique_ptr<Stage> open(const StageSetup&) const override {
@@ -43,18 +40,22 @@ class BaumgarteDesign final : public Design {
 class BaumgarteModel final : public ModelWith<BaumgarteModel, Baumgarte> {
  public:
   static constexpr std::string_view kName = "baumgarte";
-  static constexpr Role kRole = Role::cochlea;
+  static constexpr Kind kTakes[] = {Kind::sound};
 
-  static void fields(Parameters& p, Fields& field) {
-    field("num_sections", p.num_sections);
-    field("feedback", p.feedback);
-    field("nonlinear", p.nonlinear);
-    field("coupling", p.coupling);
-    field("input_at", p.input_at, {"outer_ear", "oval_window"});
+  std::vector<Port> ports() const override {
+    return {{"bm", "V"}, {.name = "ihc", .unit = "V", .kind = Kind::motion, .main = true}};
   }
 
-  void validate() const {
-    require_within("num_sections", parameters_.num_sections, 2, kMostSections);
+  static void declare(Parameters& p, Fields& field) {
+    field("num_sections", p.num_sections, "Counted from the apex; 251 span 5 Hz to 21 kHz.", "",
+          {2, kMostSections});
+    field("feedback", p.feedback, "False gives a passive cochlea, 64 dB less sensitive at 1 kHz.");
+    field("nonlinear", p.nonlinear, "False gives amplifiers that never saturate.");
+    field("coupling", p.coupling,
+          "False removes the drive to neighbours, and the second resonator.");
+    field.choice("input_at", p.input_at, "The oval window skips the outer and middle ear.",
+                 {"outer_ear", "oval_window"});
+    declare_ears(p.ears, field);
   }
 
   double working_rate(double) const override {
@@ -65,13 +66,14 @@ class BaumgarteModel final : public ModelWith<BaumgarteModel, Baumgarte> {
     const int sections = parameters_.num_sections;
     require_within(concat("with ", sections, " sections, the sample rate (Hz)"), sound.fs,
                    least_rate(sections), kMostRate);
-    return std::make_unique<BaumgarteDesign>(parameters_, sound.fs);
+    return std::make_unique<BaumgarteDesign>(parameters_, sound);
   }
 
   Model calibration_twin() const override {
     constexpr int kSectionsFor1kHz = 130;  // its place, and the amplifiers that act on it
     Parameters healthy = parameters_;
     healthy.feedback = true;
+    healthy.ears = 1;
     healthy.num_sections = std::max(healthy.num_sections, kSectionsFor1kHz);
     return make(healthy);
   }
@@ -79,7 +81,6 @@ class BaumgarteModel final : public ModelWith<BaumgarteModel, Baumgarte> {
 
 }  // namespace
 
-Model make_model(const Baumgarte& parameters) { return BaumgarteModel::make(parameters); }
-Model make_baumgarte(const Settings& settings) { return BaumgarteModel::make({}, settings); }
+BASILAR_MODEL(baumgarte, BaumgarteModel)
 
 }  // namespace basilar

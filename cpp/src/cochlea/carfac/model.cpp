@@ -10,72 +10,80 @@
 namespace basilar {
 namespace {
 
-constexpr double kShortest = 1e-7, kLongest = 100;  // time constants, s
+constexpr Limits kTime = {1e-7, 100};
 // The lowest rate that the model has been checked at. Its hair cell is unstable under 3.6 kHz.
 constexpr double kLeastWorkingRate = 8000;
 
-template <class Values>
-void require_all_within(std::string_view name, const Values& values, double low, double high) {
-  for (double value : values) require_within(name, value, low, high);
+void declare_cascade(Carfac& p, Fields& field) {
+  field("first_pole_angle", p.first_pole_angle, "The top channel's pole.", "rad/sample",
+        {1e-4, 3.14});
+  field("erb_step", p.erb_step, "Between channels, down to about 0.12. Closer ones raise the gain.",
+        "ERB", kPositive);
+  field("min_pole_hz", p.min_pole_hz, "The lowest pole allowed.", "Hz", kPositive);
+  field("erb_break_hz", p.erb_break_hz, "ERB = (f + `erb_break_hz`) / `erb_q`.", "Hz", kPositive);
+  field("erb_q", p.erb_q, "The quality factor at high frequencies.", "", kPositive);
+  field("zero_ratio", p.zero_ratio, "Of each zero's frequency to its pole's.", "", {1.001, 10});
+  field("min_damping", p.min_damping, "In silence. With 0 or less it is derived from the ERB.");
+  field("max_damping", p.max_damping, "In loud sound.", "", kPositive);
+  field("damping_compression", p.damping_compression, "Lowers it toward the Nyquist frequency.", "",
+        kFraction);
+  field("velocity_scale", p.velocity_scale, "Of the instant nonlinearity.", "", {0, 100});
+  field("velocity_offset", p.velocity_offset, "Its asymmetry, which gives quadratic distortion.",
+        "", {0, 100});
+  field("highpass_hz", p.highpass_hz, "Between the cascade and the hair cell.", "Hz", kNotNegative);
 }
 
-void check_cascade(const Carfac& p) {
-  require_within("ears", p.ears, 1, 2);
+void declare_hair_cells(Carfac& p, Fields& field) {
+  field("tau_smooth", p.tau_smooth, "Smoothing of the hair cell's output.", "seconds", kTime);
+  field("tau_deplete", p.tau_deplete, "Depletion in `one_cap`.", "seconds", kTime);
+  field("tau_recover", p.tau_recover, "Recovery in `one_cap`.", "seconds", kTime);
+  field("tau_deplete1", p.tau_deplete1, "Of the first capacitor, in `two_cap` and `synapse`.",
+        "seconds", kTime);
+  field("tau_recover1", p.tau_recover1, "Its recovery.", "seconds", kTime);
+  field("tau_deplete2", p.tau_deplete2, "Of the second capacitor, in `two_cap`.", "seconds", kTime);
+  field("tau_recover2", p.tau_recover2, "Its recovery.", "seconds", kTime);
+  field("spont_rates", p.spont_rates, "Of the high, medium and low fibres of `synapse`.", "1/s",
+        {1e-6, 1e4});
+  field("fiber_survival", p.fiber_survival,
+        "Of each class, or of all. Lost fibres lower `ihc`, even at rest; `rate` is a survivor's.",
+        "", kFraction);
+  field("sat_rate", p.sat_rate, "The synapse's saturated rate.", "1/s", {1, 1e4});
+  field("sat_reservoir", p.sat_reservoir, "What its reservoir then holds.", "", {0.001, 0.999});
+  field("sigmoid_width", p.sigmoid_width, "Of its release against the receptor potential.", "",
+        {0.001, 1});
+  field("tau_reservoir", p.tau_reservoir, "The reservoir's recovery.", "seconds", kTime);
+}
+
+void declare_agc(Carfac& p, Fields& field) {
+  field("agc_tau", p.agc_tau, "One for each stage of the gain control, up to 8.", "seconds", kTime);
+  field("agc_decimation", p.agc_decimation,
+        "Of each stage against the last; unless given 8, 2, 2, ...", "", {1, 1024});
+  field("agc_spread_apex", p.agc_spread_apex, "Of each stage; unless given 2^(stage/2).",
+        "channels", {0, 1000});
+  field("agc_spread_base", p.agc_spread_base, "Unless given, 1.65 times as far.", "channels",
+        {0, 1000});
+  field("agc_stage_gain", p.agc_stage_gain, "The weight of each stage against the last.", "",
+        {0, 100});
+  field("agc_mix", p.agc_mix, "How strongly two ears' gain controls are coupled.", "",
+        kNotNegative);
+}
+
+void check_lists(const Carfac& p) {
   require(!p.ohc_health.empty(), "ohc_health is empty");
-  require_all_within("ohc_health", p.ohc_health, 0, 1);
-  require(p.open_loop_from.value_or(0) >= 0, "open_loop_from must be a sample from 0 up");
-  require_within("first_pole_angle", p.first_pole_angle, 1e-4, 3.14);
-  require_positive("erb_step", p.erb_step);
-  require_positive("min_pole_hz", p.min_pole_hz);
-  require_positive("erb_break_hz", p.erb_break_hz);
-  require(p.erb_q > p.erb_step, "erb_q, ", p.erb_q, ", must be above erb_step, ", p.erb_step);
-  require_within("zero_ratio", p.zero_ratio, 1.001, 10);
-  require_positive("max_damping", p.max_damping);
-  require(p.min_damping < p.max_damping, "min_damping, ", p.min_damping,
-          ", must be below max_damping, ", p.max_damping);
-  require_within("damping_compression", p.damping_compression, 0, 1);
-  require_within("velocity_scale", p.velocity_scale, 0, 100);
-  require_within("velocity_offset", p.velocity_offset, 0, 100);
-  require(p.highpass_hz >= 0, "highpass_hz must be 0 or more, not ", p.highpass_hz);
-}
-
-void check_hair_cells(const Carfac& p) {
-  require_within("tau_smooth", p.tau_smooth, kShortest, kLongest);
-  require_within("tau_deplete", p.tau_deplete, kShortest, kLongest);
-  require_within("tau_recover", p.tau_recover, kShortest, kLongest);
-  require_within("tau_deplete1", p.tau_deplete1, kShortest, kLongest);
-  require_within("tau_recover1", p.tau_recover1, kShortest, kLongest);
-  require_within("tau_deplete2", p.tau_deplete2, kShortest, kLongest);
-  require_within("tau_recover2", p.tau_recover2, kShortest, kLongest);
-  require_within("tau_reservoir", p.tau_reservoir, kShortest, kLongest);
   require(p.spont_rates.size() == carfac::kFiberClasses,
           "spont_rates must have three values: high, medium and low");
-  require_all_within("spont_rates", p.spont_rates, 1e-6, 1e4);
   require(
       p.fiber_survival.size() == 1 || p.fiber_survival.size() == carfac::kFiberClasses,
       "fiber_survival must have one value, or three: for high, medium and low spontaneous rate");
-  require_all_within("fiber_survival", p.fiber_survival, 0, 1);
-  require(p.ihc == Carfac::Ihc::synapse || std::ranges::min(p.fiber_survival) == 1,
-          "fiber_survival needs ihc=synapse: the other hair cells have no fibres");
-  require_within("sat_rate", p.sat_rate, 1, 1e4);
-  require_within("sat_reservoir", p.sat_reservoir, 0.001, 0.999);
-  require_within("sigmoid_width", p.sigmoid_width, 0.001, 1);
-}
-
-void check_agc(const Carfac& p) {
   const std::size_t stages = p.agc_tau.size();
   require_within("the number of values in agc_tau", stages, 1, carfac::kMostAgcStages);
-  require_all_within("agc_tau", p.agc_tau, kShortest, kLongest);
-  const auto check_list = [&](std::string_view name, const auto& values, double low, double high) {
-    require(values.empty() || values.size() == stages, name,
-            " must have as many values as agc_tau, ", stages, ", not ", values.size());
-    require_all_within(name, values, low, high);
+  const auto check_list = [&](std::string_view name, std::size_t size) {
+    require(size == 0 || size == stages, name, " must have as many values as agc_tau, ", stages,
+            ", not ", size);
   };
-  check_list("agc_decimation", p.agc_decimation, 1, 1024);
-  check_list("agc_spread_apex", p.agc_spread_apex, 0, 1000);
-  check_list("agc_spread_base", p.agc_spread_base, 0, 1000);
-  require_within("agc_stage_gain", p.agc_stage_gain, 0, 100);
-  require(p.agc_mix >= 0, "agc_mix must be 0 or more, not ", p.agc_mix);
+  check_list("agc_decimation", p.agc_decimation.size());
+  check_list("agc_spread_apex", p.agc_spread_apex.size());
+  check_list("agc_spread_base", p.agc_spread_base.size());
 }
 
 void check_hearing_loss(const Carfac& p) {
@@ -90,66 +98,60 @@ void check_hearing_loss(const Carfac& p) {
 class CarfacModel final : public ModelWith<CarfacModel, Carfac> {
  public:
   static constexpr std::string_view kName = "carfac";
-  static constexpr Role kRole = Role::cochlea;
+  static constexpr Kind kTakes[] = {Kind::sound};
 
-  static void fields(Parameters& p, Fields& field) {
-    field("ihc", p.ihc, {"hwr", "one_cap", "two_cap", "synapse"});
-    field("ears", p.ears);
-    field("ohc_health", p.ohc_health);
+  std::vector<Port> ports() const override {
+    const Carfac::Ihc ihc = parameters_.ihc;
+    return {{"ihc", ""},
+            {"bm", "", Kind::motion},
+            {"ohc", ""},
+            {"agc", ""},
+            {"undamping", ""},
+            {.name = "receptor", .unit = "", .present = ihc >= Carfac::Ihc::two_cap},
+            {.name = "rate",
+             .unit = "1/s",
+             .kind = Kind::rate,
+             .present = ihc == Carfac::Ihc::synapse}};
+  }
+
+  static void declare(Parameters& p, Fields& field) {
+    field.choice("ihc", p.ihc, "The hair cell: a rectifier, or that of version 1, 2 or 3.",
+                 {"hwr", "one_cap", "two_cap", "synapse"});
+    declare_ears(p.ears, field);
+    field("ohc_health", p.ohc_health,
+          "One number, or one for each channel, each ear, or both. It acts through the gain "
+          "control, so not in an open loop.",
+          "", kFraction);
     audiogram_fields(p.audiogram, field);
-    field("linear", p.linear);
-    field("open_loop_from", p.open_loop_from);
-    field("stage_delay", p.stage_delay);
-    field("legacy_cpp", p.legacy_cpp);
-    field("first_pole_angle", p.first_pole_angle);
-    field("erb_step", p.erb_step);
-    field("min_pole_hz", p.min_pole_hz);
-    field("erb_break_hz", p.erb_break_hz);
-    field("erb_q", p.erb_q);
-    field("zero_ratio", p.zero_ratio);
-    field("min_damping", p.min_damping);
-    field("max_damping", p.max_damping);
-    field("damping_compression", p.damping_compression);
-    field("velocity_scale", p.velocity_scale);
-    field("velocity_offset", p.velocity_offset);
-    field("highpass_hz", p.highpass_hz);
-    field("tau_smooth", p.tau_smooth);
-    field("tau_deplete", p.tau_deplete);
-    field("tau_recover", p.tau_recover);
-    field("tau_deplete1", p.tau_deplete1);
-    field("tau_recover1", p.tau_recover1);
-    field("tau_deplete2", p.tau_deplete2);
-    field("tau_recover2", p.tau_recover2);
-    field("spont_rates", p.spont_rates);
-    field("fiber_survival", p.fiber_survival);
-    field("sat_rate", p.sat_rate);
-    field("sat_reservoir", p.sat_reservoir);
-    field("sigmoid_width", p.sigmoid_width);
-    field("tau_reservoir", p.tau_reservoir);
-    field("agc_tau", p.agc_tau);
-    field("agc_decimation", p.agc_decimation);
-    field("agc_spread_apex", p.agc_spread_apex);
-    field("agc_spread_base", p.agc_spread_base);
-    field("agc_stage_gain", p.agc_stage_gain);
-    field("agc_mix", p.agc_mix);
+    field("linear", p.linear, "Without the instant nonlinearity.");
+    field("open_loop_from", p.open_loop_from,
+          "When the gain freezes. With 0 and `linear`, the cascade is a linear filter.", "samples",
+          kNotNegative);
+    field("stage_delay", p.stage_delay, "A sample of delay between channels, not compensated.");
+    field("legacy_cpp", p.legacy_cpp, "As the authors' C++ of version 1, with `one_cap`.");
+    declare_cascade(p, field);
+    declare_hair_cells(p, field);
+    declare_agc(p, field);
   }
 
   void validate() const {
-    check_cascade(parameters_);
-    check_hair_cells(parameters_);
-    check_agc(parameters_);
-    check_hearing_loss(parameters_);
+    const Carfac& p = parameters_;
+    check_lists(p);
+    require(p.erb_q > p.erb_step, "erb_q, ", p.erb_q, ", must be above erb_step, ", p.erb_step);
+    require(p.min_damping < p.max_damping, "min_damping, ", p.min_damping,
+            ", must be below max_damping, ", p.max_damping);
+    require(p.ihc == Carfac::Ihc::synapse || std::ranges::min(p.fiber_survival) == 1,
+            "fiber_survival needs ihc=synapse: the other hair cells have no fibres");
+    check_hearing_loss(p);
   }
 
   std::unique_ptr<Design> design(const Upstream& sound) const override {
-    return carfac::make_design(parameters_, sound.fs);
+    return carfac::make_design(parameters_, sound.continued);
   }
 
   double working_rate(double fs) const override { return std::max(fs, kLeastWorkingRate); }
 
-  int ears() const override { return parameters_.ears; }
-
-  bool gives_rate() const override { return parameters_.ihc == Carfac::Ihc::synapse; }
+  bool binaural() const override { return parameters_.ears == 2; }
 
   Model calibration_twin() const override {
     Carfac healthy = parameters_;
@@ -162,7 +164,6 @@ class CarfacModel final : public ModelWith<CarfacModel, Carfac> {
 
 }  // namespace
 
-Model make_model(const Carfac& parameters) { return CarfacModel::make(parameters); }
-Model make_carfac(const Settings& settings) { return CarfacModel::make({}, settings); }
+BASILAR_MODEL(carfac, CarfacModel)
 
 }  // namespace basilar

@@ -87,13 +87,11 @@ class CarfacStage final : public Stage {
 
  private:
   void run(Block sound, int first, int samples, const StageOutputs& outputs, bool open_loop) {
-    sound.data += first;
     state_.job.open_loop = open_loop;
     for (int output = 0; output < kOutputs; ++output) {
-      Block& block = state_.job.outputs[output] = outputs.signals[output];
-      if (block.data) block.data += first * block.stride;
+      state_.job.outputs[output] = outputs.signals[output].from(first);
     }
-    state_.run(state_.kernel.run, sound, samples);
+    state_.run(state_.kernel.run, sound.from(first), samples);
   }
 
   State<Real> state_;
@@ -119,33 +117,20 @@ class ClipsStage final : public Stage {
   State<float> state_;
 };
 
-std::vector<Port> ports_of(const Carfac& p) {
-  std::vector<Port> ports = {
-      {"ihc", ""}, {"bm", "", Kind::motion}, {"ohc", ""}, {"agc", ""}, {"undamping", ""}};
-  if (p.ihc >= Carfac::Ihc::two_cap) ports.push_back({"receptor", ""});
-  if (p.ihc == Carfac::Ihc::synapse) ports.push_back({"rate", "1/s", Kind::rate, {kFiberClasses}});
-  for (Port& port : ports) {
-    if (p.ears > 1) port.leading.insert(port.leading.begin(), p.ears);
-  }
-  return ports;
-}
-
 class CarfacDesign final : public Design {
  public:
-  CarfacDesign(const Carfac& p, double fs)
+  CarfacDesign(const Carfac& p, const StageInfo& continued)
       : open_loop_from_(p.open_loop_from ? *p.open_loop_from : INT64_MAX) {
-    design_cascade(p, fs, design_);
-    design_hair_cells(p, fs, design_);
-    design_agc(p, fs, design_);
-    info_ = {.fs = fs,
-             .channels = design_.constants.channels,
-             .cf = design_.cf,
-             .ears = p.ears,
-             .ports = ports_of(p),
-             .coupled = true,
-             .cost = 0.3 * p.ears * (design_.in_double ? 3 : 1) *
-                     (p.ihc == Carfac::Ihc::synapse ? 2 : 1),
-             .block = p.ears == 1 && p.ihc != Carfac::Ihc::synapse ? 512 : 256};
+    info_ = continued;
+    design_cascade(p, info_.fs, design_);
+    design_hair_cells(p, info_.fs, design_);
+    design_agc(p, info_.fs, design_);
+    const bool synapse = p.ihc == Carfac::Ihc::synapse;
+    if (synapse) info_.ports.back().leading.push_back(kFiberClasses);
+    info_.set_cf(design_.cf);
+    info_.coupled = true;
+    info_.cost = 0.3 * p.ears * (design_.in_double ? 3 : 1) * (synapse ? 2 : 1);
+    info_.block = p.ears == 1 && !synapse ? 512 : 256;
     info_.hearing_loss = design_.hearing_loss;
   }
 
@@ -175,8 +160,8 @@ class CarfacDesign final : public Design {
 
 }  // namespace
 
-std::unique_ptr<Design> make_design(const Carfac& parameters, double fs) {
-  return std::make_unique<CarfacDesign>(parameters, fs);
+std::unique_ptr<Design> make_design(const Carfac& parameters, const StageInfo& continued) {
+  return std::make_unique<CarfacDesign>(parameters, continued);
 }
 
 }  // namespace basilar::carfac

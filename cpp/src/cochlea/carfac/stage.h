@@ -7,6 +7,6 @@
 
 namespace basilar::carfac {
 
-std::unique_ptr<Design> make_design(const Carfac& parameters, double fs);
+std::unique_ptr<Design> make_design(const Carfac& parameters, const StageInfo& continued);
 
 }  // namespace basilar::carfac

@@ -40,6 +40,24 @@ struct Filters {
   }
 };
 
+// Calls run(each) for a few vectors of channels at a time. each(body) calls body(filters, lane).
+template <class Run>
+BASILAR_INLINE void with_filters(const GammatoneJob& job, Run run) {
+  in_vector_groups<kRegisters / 16>(
+      job.channels, [&](auto vectors, int first) BASILAR_INLINE_LAMBDA {
+        Filters filters[vectors];
+        const auto each = [&](auto body) BASILAR_INLINE_LAMBDA {
+          unrolled<vectors>([&](auto i)
+                                BASILAR_INLINE_LAMBDA { body(filters[i], first + i * kWidth); });
+        };
+        each([&](Filters& f, int lane)
+                 BASILAR_INLINE_LAMBDA { f.read(job.lanes[lane / kLanes], lane % kLanes); });
+        run(each);
+        each([&](Filters& f, int lane)
+                 BASILAR_INLINE_LAMBDA { f.write(job.lanes[lane / kLanes], lane % kLanes); });
+      });
+}
+
 template <GammatoneForm Form>
 BASILAR_INLINE Vec mix(const Vec (&w)[4]) {
   if constexpr (Form == GammatoneForm::slaney) return w[3];

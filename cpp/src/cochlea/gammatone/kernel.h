@@ -32,9 +32,21 @@ struct GammatoneJob {
   int samples;
   Block bm;
   Block envelope;
+  Block real = {}, imag = {};  // of the output, recorded beside the envelope for a backward pass
 };
 
 template <Isa>
 void run_gammatone(const GammatoneJob& job);
+
+// The same filters, transposed and run backward in time. `forward.lanes` holds the gradient with
+// respect to the state, and its signals are read.
+struct GammatoneBackwardJob {
+  GammatoneJob forward;
+  Block grad_bm, grad_envelope;
+  float* grad_sound;  // is added to
+};
+
+template <Isa>
+void run_gammatone_backward(const GammatoneBackwardJob& job);
 
 }  // namespace basilar

@@ -7,15 +7,7 @@ namespace {
 
 template <GammatoneForm Form, bool Envelope>
 void filter(const GammatoneJob job) {
-  constexpr int kTogether = kRegisters / 16;
-  in_vector_groups<kTogether>(job.channels, [&](auto vectors, int first) BASILAR_INLINE_LAMBDA {
-    Filters filters[vectors];
-    const auto each = [&](auto body) BASILAR_INLINE_LAMBDA {
-      unrolled<vectors>([&](auto i)
-                            BASILAR_INLINE_LAMBDA { body(filters[i], first + i * kWidth); });
-    };
-    each([&](Filters& f, int lane)
-             BASILAR_INLINE_LAMBDA { f.read(job.lanes[lane / kLanes], lane % kLanes); });
+  with_filters(job, [&](auto each) BASILAR_INLINE_LAMBDA {
     for (int n = 0; n < job.samples; ++n) {
       const Vec sound(job.sound[n]);
       each([&](Filters& f, int lane) BASILAR_INLINE_LAMBDA {
@@ -29,11 +21,12 @@ void filter(const GammatoneJob job) {
           const Vec im = f.imag * y;
           store(job.envelope.data + n * job.envelope.stride + lane,
                 xsimd::sqrt(xsimd::fma(re, re, im * im)));
+          if (!job.real.data) return;
+          store(job.real.data + n * job.real.stride + lane, re);
+          store(job.imag.data + n * job.imag.stride + lane, im);
         }
       });
     }
-    each([&](Filters& f, int lane)
-             BASILAR_INLINE_LAMBDA { f.write(job.lanes[lane / kLanes], lane % kLanes); });
   });
 }
 

@@ -22,9 +22,14 @@ std::vector<double> slaney_grid(double low, double high, int count) {
 class SlaneyModel final : public ModelWith<SlaneyModel, GammatoneSlaney> {
  public:
   static constexpr std::string_view kName = "gammatone_slaney";
-  static constexpr Role kRole = Role::cochlea;
+  static constexpr Kind kTakes[] = {Kind::sound};
 
-  static void fields(Parameters& p, Fields& field) { channel_fields(p.channels, field); }
+  std::vector<Port> ports() const override { return {{"bm", "Pa", Kind::motion}, {"env", "Pa"}}; }
+
+  static void declare(Parameters& p, Fields& field) {
+    channel_fields(p.channels, field);
+    declare_ears(p.ears, field);
+  }
 
   void validate() const { check_channels(parameters_.channels, kDefaultLowHz); }
 
@@ -32,7 +37,7 @@ class SlaneyModel final : public ModelWith<SlaneyModel, GammatoneSlaney> {
     return design_gammatone(
         GammatoneForm::slaney,
         choose_cf(parameters_.channels, kDefaultLowHz, sound.bandwidth, sound.fs, slaney_grid),
-        sound.fs);
+        sound.continued);
   }
 
   Model calibration_twin() const override { return make({.channels = {.cf = {1000}}}); }
@@ -41,11 +46,14 @@ class SlaneyModel final : public ModelWith<SlaneyModel, GammatoneSlaney> {
 class CookeModel final : public ModelWith<CookeModel, GammatoneCooke> {
  public:
   static constexpr std::string_view kName = "gammatone_cooke";
-  static constexpr Role kRole = Role::cochlea;
+  static constexpr Kind kTakes[] = {Kind::sound};
 
-  static void fields(Parameters& p, Fields& field) {
+  std::vector<Port> ports() const override { return {{"bm", "Pa", Kind::motion}, {"env", "Pa"}}; }
+
+  static void declare(Parameters& p, Fields& field) {
     channel_fields(p.channels, field);
-    field("rectify", p.rectify);
+    field("rectify", p.rectify, "Half-wave rectify `bm`.");
+    declare_ears(p.ears, field);
   }
 
   void validate() const { check_channels(parameters_.channels, kDefaultLowHz); }
@@ -54,7 +62,7 @@ class CookeModel final : public ModelWith<CookeModel, GammatoneCooke> {
     const double default_high = std::min(10000.0, 0.9 * sound.bandwidth);
     return design_gammatone(
         parameters_.rectify ? GammatoneForm::cooke_rectified : GammatoneForm::cooke,
-        choose_cf(parameters_.channels, kDefaultLowHz, default_high, sound.fs), sound.fs);
+        choose_cf(parameters_.channels, kDefaultLowHz, default_high, sound.fs), sound.continued);
   }
 
   Model calibration_twin() const override {
@@ -64,9 +72,7 @@ class CookeModel final : public ModelWith<CookeModel, GammatoneCooke> {
 
 }  // namespace
 
-Model make_model(const GammatoneSlaney& parameters) { return SlaneyModel::make(parameters); }
-Model make_gammatone_slaney(const Settings& settings) { return SlaneyModel::make({}, settings); }
-Model make_model(const GammatoneCooke& parameters) { return CookeModel::make(parameters); }
-Model make_gammatone_cooke(const Settings& settings) { return CookeModel::make({}, settings); }
+BASILAR_MODEL(gammatone_slaney, SlaneyModel)
+BASILAR_MODEL(gammatone_cooke, CookeModel)
 
 }  // namespace basilar

@@ -7,6 +7,7 @@
 #include "cochlea/zilany/middle_ear.h"
 #include "core/denormals.h"
 #include "core/model.h"
+#include "pipeline/chain.h"
 
 namespace basilar {
 namespace {
@@ -39,7 +40,8 @@ Audiometer::Audiometer(Zilany2014::Species species, std::vector<double> cf, doub
     }
   }
   const StageInfo input = {.fs = fs_, .channels = channels, .cf = cf_, .ports = {{"input", "V"}}};
-  synapse_design_ = synapse_->design({fs_, fs_ / 2, 1, nullptr, input});
+  synapse_design_ =
+      synapse_->design({fs_, fs_ / 2, 1, 0, nullptr, input, continued(*synapse_, input, 0)});
   resting_rates_ = firing_rates(std::vector<ToneTrial>(channels, {.level_db = -INFINITY}));
 }
 

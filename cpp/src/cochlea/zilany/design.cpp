@@ -11,11 +11,6 @@ namespace {
 
 enum Ports { kIhc, kBm };
 
-Block from_sample(Block block, int sample) {
-  if (block.data) block.data += sample * block.stride;
-  return block;
-}
-
 class ZilanyStage final : public Stage {
  public:
   ZilanyStage(Zilany2014::Species species, const std::vector<ZilanyChannel>& channels, double fs)
@@ -29,8 +24,8 @@ class ZilanyStage final : public Stage {
         std::ranges::fill(heard_.rows[n + 1].pressure, pressure);
         std::ranges::fill(heard_.rows[n + 1].step, step);
       }
-      bank_.process({&heard_, 1}, count, from_sample(outputs.signals[kIhc], done),
-                    from_sample(outputs.signals[kBm], done));
+      bank_.process({&heard_, 1}, count, outputs.signals[kIhc].from(done),
+                    outputs.signals[kBm].from(done));
     }
     return samples;
   }
@@ -43,18 +38,17 @@ class ZilanyStage final : public Stage {
 
 class ZilanyDesign final : public Design {
  public:
-  ZilanyDesign(const Zilany2014& p, std::vector<double> cf, double fs) : species_(p.species) {
-    info_ = {.fs = fs,
-             .channels = static_cast<int>(cf.size()),
-             .cf = cf,
-             .ports = {{"ihc", "V", Kind::potential}, {"bm", "Pa", Kind::motion}},
-             .cost = 4};
-    if (!p.audiogram.hz.empty()) info_.hearing_loss = fit_audiogram(p, cf, fs);
+  ZilanyDesign(const Zilany2014& p, std::vector<double> cf, const Upstream& sound)
+      : species_(p.species) {
+    info_ = sound.continued;
+    info_.set_cf(cf);
+    info_.cost = 4;
+    if (!p.audiogram.hz.empty()) info_.hearing_loss = fit_audiogram(p, sound.ear, cf, sound.fs);
     const std::vector<ChannelLoss>& fit = info_.hearing_loss;
     for (std::size_t i = 0; i < cf.size(); ++i) {
       const double cohc = fit.empty() ? p.cohc[i % p.cohc.size()] : fit[i].ohc;
       const double cihc = fit.empty() ? p.cihc[i % p.cihc.size()] : fit[i].ihc;
-      channels_.push_back(design_zilany_channel(species_, cf[i], cohc, cihc, fs));
+      channels_.push_back(design_zilany_channel(species_, cf[i], cohc, cihc, sound.fs));
     }
   }
 
@@ -72,8 +66,8 @@ class ZilanyDesign final : public Design {
 }  // namespace
 
 std::unique_ptr<Design> design_zilany(const Zilany2014& parameters, std::vector<double> cf,
-                                      double fs) {
-  return std::make_unique<ZilanyDesign>(parameters, std::move(cf), fs);
+                                      const Upstream& sound) {
+  return std::make_unique<ZilanyDesign>(parameters, std::move(cf), sound);
 }
 
 }  // namespace basilar

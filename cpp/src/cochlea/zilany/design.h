@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "basilar/zilany2014.h"
-#include "core/stage.h"
+#include "core/model.h"
 
 namespace basilar {
 
 std::unique_ptr<Design> design_zilany(const Zilany2014& parameters, std::vector<double> cf,
-                                      double fs);
+                                      const Upstream& sound);
 
 }  // namespace basilar

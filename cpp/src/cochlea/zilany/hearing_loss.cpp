@@ -161,12 +161,12 @@ double on_grid(double value, double steps) { return std::round(value * steps) / 
 
 }  // namespace
 
-std::vector<ChannelLoss> fit_audiogram(const Zilany2014& p, const std::vector<double>& cf,
+std::vector<ChannelLoss> fit_audiogram(const Zilany2014& p, int ear, const std::vector<double>& cf,
                                        double fs) {
   const double synapse_fs = 1e4 * std::ceil(fs / 1e4);  // it takes no other rates
   std::vector<Entry> entries;
   for (double hz : cf) {
-    double loss = loss_at(p.audiogram, 0, hz);
+    double loss = loss_at(p.audiogram, ear, hz);
     if (cf.size() > kMostExactChannels) {
       hz = 1000 * std::exp2(on_grid(std::log2(hz / 1000), kCfsPerOctave));
       loss = on_grid(loss, kStepsPerDb);
@@ -177,7 +177,7 @@ std::vector<ChannelLoss> fit_audiogram(const Zilany2014& p, const std::vector<do
   std::vector<ChannelLoss> fit;
   for (std::size_t i = 0; i < cf.size(); ++i) {
     const auto [ohc, ihc, reached] = table.at(entries[i]);
-    const double wanted = loss_at(p.audiogram, 0, cf[i]);
+    const double wanted = loss_at(p.audiogram, ear, cf[i]);
     fit.push_back(
         {cf[i], wanted, reached, ohc, ihc, std::abs(reached - wanted) > kLossToleranceDb});
   }

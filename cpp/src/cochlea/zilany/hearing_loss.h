@@ -7,7 +7,7 @@
 namespace basilar {
 
 // The health of the hair cells that gives the audiogram's loss at each CF.
-std::vector<ChannelLoss> fit_audiogram(const Zilany2014& parameters, const std::vector<double>& cf,
-                                       double fs);
+std::vector<ChannelLoss> fit_audiogram(const Zilany2014& parameters, int ear,
+                                       const std::vector<double>& cf, double fs);
 
 }  // namespace basilar

@@ -20,21 +20,28 @@ constexpr double kSamplesPerCycle = 5;
 void check_health(std::string_view name, const std::vector<double>& values, std::size_t channels) {
   require(values.size() == 1 || values.size() == channels, name,
           " must be one number or one for each of the ", channels, " CFs, not ", values.size());
-  for (double value : values) require_within(name, value, 0, 1);
 }
 
 class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
  public:
   static constexpr std::string_view kName = "zilany2014";
-  static constexpr Role kRole = Role::cochlea;
+  static constexpr Kind kTakes[] = {Kind::sound};
 
-  static void fields(Parameters& p, Fields& field) {
+  std::vector<Port> ports() const override {
+    return {{"ihc", "V", Kind::potential}, {"bm", "Pa", Kind::motion}};
+  }
+
+  static void declare(Parameters& p, Fields& field) {
     channel_fields(p.channels, field);
-    field("species", p.species, {"cat", "human_shera", "human_glasberg"});
-    field("cohc", p.cohc);
-    field("cihc", p.cihc);
+    field.choice("species", p.species, "Glasberg's human tuning is broader than Shera's.",
+                 {"cat", "human_shera", "human_glasberg"});
+    field("cohc", p.cohc, "The outer hair cells' health: one number, or one for each CF.", "",
+          kFraction);
+    field("cihc", p.cihc, "The same for the inner hair cells.", "", kFraction);
     audiogram_fields(p.audiogram, field);
-    field("ohc_share", p.ohc_share);
+    field("ohc_share", p.ohc_share, "The part of that loss, in dB, to lay on the outer cells.", "",
+          kFraction);
+    declare_ears(p.ears, field);
   }
 
   void validate() const {
@@ -48,8 +55,7 @@ class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
         given ? channels.cf.size() : channels.num_channels.value_or(kDefaultChannels);
     check_health("cohc", parameters_.cohc, count);
     check_health("cihc", parameters_.cihc, count);
-    check_audiogram(parameters_.audiogram, 1);
-    require_within("ohc_share", parameters_.ohc_share, 0, 1);
+    check_audiogram(parameters_.audiogram, parameters_.ears);
     require(parameters_.audiogram.hz.empty() || std::min(std::ranges::min(parameters_.cohc),
                                                          std::ranges::min(parameters_.cihc)) == 1,
             "an audiogram sets cohc and cihc, so give either it or them");
@@ -62,8 +68,8 @@ class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
   std::unique_ptr<Design> design(const Upstream& sound) const override {
     require_within("the working rate in Hz, for these CFs,", sound.fs, least_rate(), kMostRate);
     const double default_high = std::min(kDefaultHighHz, 0.9 * sound.bandwidth);
-    return design_zilany(
-        parameters_, choose_cf(parameters_.channels, kLowestCf, default_high, sound.fs), sound.fs);
+    return design_zilany(parameters_,
+                         choose_cf(parameters_.channels, kLowestCf, default_high, sound.fs), sound);
   }
 
   Model calibration_twin() const override {
@@ -88,7 +94,6 @@ class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
 
 }  // namespace
 
-Model make_model(const Zilany2014& parameters) { return ZilanyModel::make(parameters); }
-Model make_zilany2014(const Settings& settings) { return ZilanyModel::make({}, settings); }
+BASILAR_MODEL(zilany2014, ZilanyModel)
 
 }  // namespace basilar

@@ -6,6 +6,7 @@
 #include "core/denormals.h"
 #include "core/error.h"
 #include "core/samples.h"
+#include "lca/fields.h"
 #include "lca/live/governor.h"
 #include "lca/live/offset.h"
 #include "lca/live/overlap_add.h"
@@ -16,7 +17,6 @@
 namespace basilar {
 namespace {
 
-constexpr double kShortestLatency = 0.001, kLongestLatency = 1;
 constexpr double kLongestHopSeconds = 1.0 / 300;
 constexpr int kFewestHopsInWindow = 6;
 constexpr double kActivePerSecond = 12000;
@@ -26,7 +26,6 @@ constexpr double kMostNeurons = 1 << 24;
 // Enough for a goal to be met on white noise, or in the loudest part of a word.
 double active_per_second(const std::optional<Goal>& goal, double fs) {
   double needed = 0;
-  if (goal) lca::check_goal(*goal);
   if (goal && goal->kind == Goal::Kind::snr_db) needed = fs * goal->value / kDecibelsOfOneASample;
   if (goal && goal->kind == Goal::Kind::spike_rate) needed = kPeakOfMeanRate * goal->value;
   return std::max(kActivePerSecond, std::min(needed, kMostActiveASample * fs));
@@ -37,7 +36,7 @@ lca::WindowShape window_shape(const Dictionary& dictionary, const EncoderOptions
   const auto whole_frames = [&](double seconds) {
     return std::floor(seconds / frame_seconds + 1e-9);
   };
-  require_within("latency (seconds)", options.latency, kShortestLatency, kLongestLatency);
+  apply_settings(EncoderOptions(options));
   const double frames = whole_frames(options.latency);
   require(frames >= 1, "latency must be at least the dictionary's stride, ", frame_seconds,
           " seconds, not ", options.latency);
@@ -48,7 +47,6 @@ lca::WindowShape window_shape(const Dictionary& dictionary, const EncoderOptions
   const int max_active = options.max_active.value_or(
       std::max(1, static_cast<int>(std::lround(active_per_second(options.goal, dictionary.fs()) *
                                                frames * frame_seconds))));
-  require(max_active >= 1, "max_active must be at least 1, not ", max_active);
   return {static_cast<int>(frames), static_cast<int>(hop), max_active};
 }
 

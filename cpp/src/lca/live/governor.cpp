@@ -29,7 +29,6 @@ std::int64_t count_of(double seconds, double unit_seconds) {
 
 Aim aim_of(const std::optional<Goal>& goal) {
   if (!goal) return Aim::level;
-  check_goal(*goal);
   if (goal->kind == Goal::Kind::threshold) return Aim::threshold;
   return goal->kind == Goal::Kind::snr_db ? Aim::error_fraction : Aim::spike_density;
 }

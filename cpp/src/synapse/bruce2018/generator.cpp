@@ -17,17 +17,13 @@ class SitesDesign final : public Design {
  public:
   SitesDesign(const Bruce2018Population& given, const Upstream& upstream)
       : population(given), relaxation(upstream.fs), fibers_in_class(count_fibers(given.choice)) {
-    info_ = upstream.continued(upstream.port(Kind::rate).value_or(0));
-    rate_trials = upstream.info.ports[info_.input].trials;
-    classes = upstream.info.ports[info_.input].planes() / info_.ears / rate_trials;
+    info_ = upstream.continued;
+    rate_trials = upstream.source().trials;
+    classes = upstream.source().planes() / info_.ears / rate_trials;
     const double trains =
-        check_spike_trains(info_, 1.0 * classes * fibers_in_class, upstream.trials);
+        declare_random_trains(info_, 1.0 * classes * fibers_in_class, upstream.trials);
     planes = {info_.ears, upstream.trials, classes * fibers_in_class};
-    info_.ports = {{.name = "spikes", .unit = "", .kind = Kind::spikes, .fibers = planes.fibers},
-                   planes.port("mean_rate", "spikes/s"),
-                   planes.port("var_rate", "spikes/s"),
-                   planes.port("redock", "s")};
-    info_.random = true;
+    planes.shape(info_.ports);
     info_.block = 512;
     constexpr double kNanosecondsForFiberSecond = 10000;
     info_.cost = 0.3 * classes * info_.ears + trains * kNanosecondsForFiberSecond / info_.fs;
@@ -128,11 +124,17 @@ std::unique_ptr<Stage> SitesDesign::open(const StageSetup& setup) const {
 class SitesModel final : public ModelWith<SitesModel, Bruce2018Generator> {
  public:
   static constexpr std::string_view kName = "bruce2018_generator";
-  static constexpr Role kRole = Role::generator;
+  static constexpr Kind kTakes[] = {Kind::rate};
 
-  static void fields(Parameters& p, Fields& field) { population_fields(p.population, field); }
+  std::vector<Port> ports() const override {
+    return {{"spikes", "", Kind::spikes},
+            {"mean_rate", "spikes/s", Kind::rate},
+            {"var_rate", "spikes/s"},
+            {"redock", "s"}};
+  }
+  bool binaural() const override { return true; }
 
-  void validate() const { check_population(parameters_.population); }
+  static void declare(Parameters& p, Fields& field) { population_fields(p.population, field); }
 
   std::unique_ptr<Design> design(const Upstream& upstream) const override {
     require(upstream.fs >= kLeastRate, "the sample rate must be at least ", kLeastRate, " Hz, not ",
@@ -143,7 +145,6 @@ class SitesModel final : public ModelWith<SitesModel, Bruce2018Generator> {
 
 }  // namespace
 
-Model make_model(const Bruce2018Generator& parameters) { return SitesModel::make(parameters); }
-Model make_bruce2018_generator(const Settings& settings) { return SitesModel::make({}, settings); }
+BASILAR_MODEL(bruce2018_generator, SitesModel)
 
 }  // namespace basilar

@@ -22,21 +22,19 @@ constexpr SpontClass kClasses[] = {{0.1, 0.1, 0.001, 0.2}, {4, 4, 0.2, 18}, {70,
 void check_times(std::string_view name, const std::vector<double>& times, std::size_t kinds) {
   require(times.size() <= 1 || times.size() == kinds, name,
           " must be one number, or one for each spont, not ", times.size());
-  for (double time : times) require_within(concat(name, ", in seconds,"), time, 0, 0.02);
 }
 
 }  // namespace
 
 void population_fields(Bruce2018Population& population, Fields& field) {
-  fiber_fields(population.choice, field);
-  field("t_abs", population.t_abs);
-  field("t_rel", population.t_rel);
-  field("population_seed", population.population_seed);
-}
-
-void check_population(const Bruce2018Population& population) {
-  check_fibers(population.choice);
-  for (double spont : population.choice.spont) require_within("spont", spont, 1e-4, 180);
+  fiber_fields(population.choice, field, {1e-4, 180});
+  field("t_abs", population.t_abs,
+        "The absolute refractory time, or one for each `spont`. Unless given it is drawn for a "
+        "population, and otherwise 0.0007.",
+        "seconds", {0, 0.02});
+  field("t_rel", population.t_rel, "The same for the mean relative one, with 0.0006.", "seconds",
+        {0, 0.02});
+  field("population_seed", population.population_seed, "Fixes the drawn properties.");
   check_times("t_abs", population.t_abs, population.choice.spont.size());
   check_times("t_rel", population.t_rel, population.choice.spont.size());
 }
@@ -65,12 +63,13 @@ std::int64_t most_fiber_spikes(const Bruce2018Population& population, double fs,
 }
 
 std::vector<Bruce2018Fiber> fibers_of(const Model& model, int channel, int ear) {
-  require(model && model->settings().contains("population_seed"),
+  const Settings given = model ? settings_of(model) : Settings();
+  require(given.contains("population_seed"),
           "only bruce2018 and bruce2018_generator have such fibers");
   require_within("the channel", channel, 0, kMostChannels - 1);
   require_within("the ear", ear, 0, 1);
   Bruce2018Population population;
-  Fields settings(model->settings());
+  Fields settings(given);
   population_fields(population, settings);
   std::vector<Bruce2018Fiber> fibers(count_fibers(population.choice));
   for (int fiber = 0; fiber < std::ssize(fibers); ++fiber) {

@@ -6,7 +6,6 @@
 namespace basilar {
 
 void population_fields(Bruce2018Population& population, Fields& field);
-void check_population(const Bruce2018Population& population);
 
 Bruce2018Fiber fiber_at(const Bruce2018Population& population, int channel, int ear, int fiber);
 

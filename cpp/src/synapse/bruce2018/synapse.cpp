@@ -33,9 +33,7 @@ PowerLawSettings settings_for(const Bruce2018& p) {
 class BruceDesign final : public PowerLawDesign {
  public:
   BruceDesign(const Bruce2018& given, const Upstream& upstream)
-      : PowerLawDesign(settings_for(given), upstream), parameters(given), relaxation(upstream.fs) {
-    info_.ports.push_back(planes.port("redock", "s"));
-  }
+      : PowerLawDesign(settings_for(given), upstream), parameters(given), relaxation(upstream.fs) {}
 
   std::unique_ptr<Stage> open(const StageSetup& setup) const override;
 
@@ -99,19 +97,25 @@ std::unique_ptr<Stage> BruceDesign::open(const StageSetup& setup) const {
 class BruceModel final : public ModelWith<BruceModel, Bruce2018> {
  public:
   static constexpr std::string_view kName = "bruce2018";
-  static constexpr Role kRole = Role::synapse;
+  static constexpr Kind kTakes[] = {Kind::motion, Kind::potential};
 
-  static void fields(Parameters& p, Fields& field) {
-    population_fields(p.population, field);
-    field("mapping", p.mapping, {"identity", "softplus", "exponential", "boltzmann"});
-    field("power_law", p.power_law, {"approximate", "exact"});
-    field("noise", p.noise);
-    calibration_fields(p.calibration, field);
+  std::vector<Port> ports() const override {
+    return {{"spikes", "", Kind::spikes},
+            {"rate", "1/s", Kind::rate},
+            {"mean_rate", "spikes/s", Kind::rate},
+            {"var_rate", "spikes/s"},
+            {"redock", "s"}};
   }
+  bool binaural() const override { return true; }
 
-  void validate() const {
-    check_population(parameters_.population);
-    check_calibration(parameters_.calibration);
+  static void declare(Parameters& p, Fields& field) {
+    population_fields(p.population, field);
+    field.choice("mapping", p.mapping,
+                 "Of the potential: the first as in 2018; the authors prefer the second since "
+                 "2023, and do not advise the others for general use.",
+                 {"identity", "softplus", "exponential", "boltzmann"});
+    power_law_fields(p.power_law, p.noise, field);
+    calibration_fields(p.calibration, field);
   }
 
   double working_rate(double fs) const override { return power_law_rate(fs); }
@@ -123,7 +127,6 @@ class BruceModel final : public ModelWith<BruceModel, Bruce2018> {
 
 }  // namespace
 
-Model make_model(const Bruce2018& parameters) { return BruceModel::make(parameters); }
-Model make_bruce2018(const Settings& settings) { return BruceModel::make({}, settings); }
+BASILAR_MODEL(bruce2018, BruceModel)
 
 }  // namespace basilar

@@ -34,12 +34,6 @@ Constants constants_of(const Meddis1986& p) {
           p.x.value_or(66.31),    p.M.value_or(1),        p.h.value_or(50000)};
 }
 
-template <class Parameters, class Visit>
-void each_constant(Parameters& p, Visit&& visit) {
-  visit("A", p.A), visit("B", p.B), visit("g", p.g), visit("y", p.y), visit("l", p.l);
-  visit("r", p.r), visit("x", p.x), visit("M", p.M), visit("h", p.h);
-}
-
 struct Stores {
   float pool, cleft, reprocessing;
 };
@@ -73,8 +67,7 @@ class MeddisDesign final : public Design {
  public:
   MeddisDesign(const Constants& k, double gain, bool filtered, const Upstream& upstream)
       : filtered_(filtered) {
-    info_ = upstream.continued(driving_port(upstream));
-    info_.ports = {{"rate", "spikes/s", Kind::rate, upstream.info.ports[info_.input].leading}};
+    info_ = upstream.continued;
     info_.cost = 0.15 * info_.ears;
 
     const auto step = [&](double rate) { return static_cast<float>(rate / upstream.fs); };
@@ -110,21 +103,30 @@ class MeddisDesign final : public Design {
 class MeddisModel final : public ModelWith<MeddisModel, Meddis1986> {
  public:
   static constexpr std::string_view kName = "meddis1986";
-  static constexpr Role kRole = Role::synapse;
+  static constexpr Kind kTakes[] = {Kind::motion, Kind::potential};
 
-  static void fields(Parameters& p, Fields& field) {
-    field("preset", p.preset, {"hsr1990", "msr1990", "dsam86", "custom"});
-    each_constant(p, field);
-    calibration_fields(p.calibration, field);
-  }
+  std::vector<Port> ports() const override { return {{"rate", "spikes/s", Kind::rate}}; }
+  bool binaural() const override { return true; }
 
-  void validate() const {
-    each_constant(parameters_, [&](std::string_view name, std::optional<double> value) {
-      require(value || parameters_.preset != Meddis1986::Preset::custom,
+  static void declare(Parameters& p, Fields& field) {
+    field.choice("preset", p.preset, "The nine constants below, of which `custom` has none.",
+                 {"hsr1990", "msr1990", "dsam86", "custom"});
+    const auto constant = [&](std::string_view name, std::optional<double>& value,
+                              std::string_view help, std::string_view unit) {
+      field(name, value, help, unit, {1e-9, 1e9});
+      require(value || p.preset != Meddis1986::Preset::custom,
               "the preset 'custom' needs all nine constants, and ", name, " is not given");
-      if (value) require_within(name, *value, 1e-9, 1e9);
-    });
-    check_calibration(parameters_.calibration);
+    };
+    constant("A", p.A, "The input's offset.", "");
+    constant("B", p.B, "The input at half saturation.", "");
+    constant("g", p.g, "The largest permeability.", "1/s");
+    constant("y", p.y, "Replenishment.", "1/s");
+    constant("l", p.l, "Loss from the cleft.", "1/s");
+    constant("r", p.r, "Reuptake.", "1/s");
+    constant("x", p.x, "Reprocessing.", "1/s");
+    constant("M", p.M, "The full pool.", "");
+    constant("h", p.h, "The firing rate for each unit in the cleft.", "1/s");
+    calibration_fields(p.calibration, field);
   }
 
   double working_rate(double fs) const override {
@@ -145,7 +147,6 @@ class MeddisModel final : public ModelWith<MeddisModel, Meddis1986> {
 
 }  // namespace
 
-Model make_model(const Meddis1986& parameters) { return MeddisModel::make(parameters); }
-Model make_meddis1986(const Settings& settings) { return MeddisModel::make({}, settings); }
+BASILAR_MODEL(meddis1986, MeddisModel)
 
 }  // namespace basilar

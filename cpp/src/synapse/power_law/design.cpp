@@ -22,6 +22,12 @@ int spacing_at(double fs) {
 
 }  // namespace
 
+void power_law_fields(PowerLaw& law, bool& noise, Fields& field) {
+  field.choice("power_law", law, "The approximate one forgets after about 3 s.",
+               {"approximate", "exact"});
+  field("noise", noise, "Fractional Gaussian noise, different in each fibre and trial.");
+}
+
 double power_law_rate(double fs) { return suits(fs) ? fs : kLeastRate; }
 
 PowerLawDesign::PowerLawDesign(const PowerLawSettings& given, const Upstream& upstream)
@@ -29,22 +35,17 @@ PowerLawDesign::PowerLawDesign(const PowerLawSettings& given, const Upstream& up
       filter(spacing_at(upstream.fs)),
       adaptation(design_adaptation(given.law == PowerLaw::exact, given.fast_gain)),
       hair_cell(design_hair_cell(upstream.fs)) {
-  info_ = upstream.continued(driving_port(upstream));
+  info_ = upstream.continued;
   require(!info_.cf.empty(), "the synapse depends on CF: give each channel's with cf=");
   const double trains =
-      check_spike_trains(info_, settings.fibers, upstream.trials, settings.most_trains);
+      declare_random_trains(info_, settings.fibers, upstream.trials, settings.most_trains);
   planes = {info_.ears, upstream.trials, settings.fibers};
-  info_.ports = {{.name = "spikes", .unit = "", .kind = Kind::spikes, .fibers = settings.fibers},
-                 planes.port("rate", "1/s", Kind::rate),
-                 planes.port("mean_rate", "spikes/s"),
-                 planes.port("var_rate", "spikes/s")};
-  info_.random = true;
+  planes.shape(info_.ports);
   info_.latency = kHeldSteps / kStepRate;
   constexpr double kNanosecondsForFiberSecond = 12000;
   info_.cost = 0.5 * info_.ears + trains * kNanosecondsForFiberSecond / info_.fs;
 
-  const Kind kind = upstream.info.ports[info_.input].kind;
-  takes_motion = kind == Kind::motion;
+  takes_motion = upstream.source().kind == Kind::motion;
   filtered = is_filtered(settings.calibration, upstream);
   // A potential comes from the cochlea that these synapses were fitted behind.
   const double threshold = takes_motion ? settings.threshold_motion : settings.threshold_volts;

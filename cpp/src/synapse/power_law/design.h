@@ -14,6 +14,7 @@ namespace basilar {
 
 enum PowerLawPort { kSpikesPort, kRatePort, kMeanRatePort, kVarRatePort };
 
+void power_law_fields(PowerLaw& law, bool& noise, Fields& field);
 double power_law_rate(double fs);
 
 struct PowerLawSettings {

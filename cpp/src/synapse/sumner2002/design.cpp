@@ -33,10 +33,8 @@ double cilia_loss(double hz) { return std::hypot(1, 2 * std::numbers::pi * hz * 
 SumnerDesign::SumnerDesign(const Sumner2002& p, const Upstream& upstream)
     : type(fiber_type(p)), fibers(p.fibers), trials(upstream.trials) {
   const double fs = upstream.fs;
-  info_ = upstream.continued(driving_port(upstream));
-  const Port& source = upstream.info.ports[info_.input];
-  info_.ports = {{"rate", "releases/s", Kind::rate, source.leading},
-                 {"ihc", "V", Kind::other, source.leading}};
+  info_ = upstream.continued;
+  const Port& source = upstream.source();
   info_.cost = 0.6 * source.planes();
 
   const bool gives_potential = source.kind == Kind::potential;
@@ -76,12 +74,8 @@ SumnerDesign::SumnerDesign(const Sumner2002& p, const Upstream& upstream)
                   .full_pool = static_cast<float>(type.full_pool)};
 
   if (p.release == Sumner2002::Release::probabilistic) return;
-  const double trains = check_spike_trains(info_, fibers, trials);
-  for (const char* name : {"releases", "spikes"}) {
-    info_.ports.push_back({.name = name, .unit = "", .kind = Kind::spikes, .fibers = fibers});
-  }
-  info_.main = kSpikesPort;
-  info_.random = true;
+  const double trains = declare_random_trains(info_, fibers, trials);
+  info_.ports[kReleasesPort].fibers = info_.ports[kSpikesPort].fibers = fibers;
   constexpr double kNanosecondsForFiberSecond = 5000;
   info_.cost += trains * kNanosecondsForFiberSecond / fs;
   info_.block = kSpanSamples;

@@ -10,36 +10,44 @@ constexpr double kMostFs = 1e6;     // beyond it, float32 loses the slowest flow
 class SumnerModel final : public ModelWith<SumnerModel, Sumner2002> {
  public:
   static constexpr std::string_view kName = "sumner2002";
-  static constexpr Role kRole = Role::synapse;
+  static constexpr Kind kTakes[] = {Kind::motion, Kind::potential};
 
-  static void fields(Parameters& p, Fields& field) {
-    field("fiber", p.fiber, {"hsr", "msr", "lsr", "h1", "h2", "m1", "m2", "l1", "l2"});
-    field("release", p.release, {"probabilistic", "quantal"});
-    field("input", p.input, {"auto", "velocity", "potential"});
-    field("cilia_gain_db", p.cilia_gain_db);
-    field("g_ca", p.g_ca);
-    field("c_thr", p.c_thr);
-    field("M", p.M);
-    field("fibers", p.fibers);
-    field("dead_time", p.dead_time);
-    field("recovery_tau", p.recovery_tau);
+  std::vector<Port> ports() const override {
+    const bool quantal = parameters_.release == Sumner2002::Release::quantal;
+    return {
+        {"rate", "releases/s", Kind::rate},
+        {"ihc", "V"},
+        {.name = "releases", .unit = "", .kind = Kind::spikes, .present = quantal},
+        {.name = "spikes", .unit = "", .kind = Kind::spikes, .main = quantal, .present = quantal}};
+  }
+  bool binaural() const override { return true; }
+
+  static void declare(Parameters& p, Fields& field) {
+    field.choice("fiber", p.fiber, "A column of the paper's Table II.",
+                 {"hsr", "msr", "lsr", "h1", "h2", "m1", "m2", "l1", "l2"});
+    field.choice("release", p.release, "Quantal release gives spikes.",
+                 {"probabilistic", "quantal"});
+    field.choice("input", p.input, "By default what the cochlea gives, or alone a velocity.",
+                 {"auto", "velocity", "potential"});
+    field("cilia_gain_db", p.cilia_gain_db, "From velocity to the cilia.", "dB", {-100, 100});
+    field("g_ca", p.g_ca, "Replaces the fibre's calcium conductance.", "siemens", {1e-12, 1e-6});
+    field("c_thr", p.c_thr, "Replaces its calcium threshold.", "", {0, 1e-8});
+    field("M", p.M, "Replaces the size of its full pool.", "quanta", {1, 100});
+    field("fibers", p.fibers, "Quantal only: independent fibres in each channel.", "",
+          {1, kMostSpikeTrains});
+    field("dead_time", p.dead_time, "Quantal only: after a spike, in which a release makes none.",
+          "seconds", {0, 0.1});
+    field("recovery_tau", p.recovery_tau, "Quantal only: the recovery after that.", "seconds",
+          {0, 0.1});
     calibration_fields(p.calibration, field);
   }
 
   void validate() const {
     const Parameters &p = parameters_, usual;
-    require_within("cilia_gain_db", p.cilia_gain_db, -100, 100);
-    if (p.g_ca) require_within("g_ca, in siemens,", *p.g_ca, 1e-12, 1e-6);
-    if (p.c_thr) require_within("c_thr", *p.c_thr, 0, 1e-8);
-    if (p.M) require_within("M", *p.M, 1, 100);
-    require_within("fibers", p.fibers, 1, kMostSpikeTrains);
-    require_within("dead_time, in seconds,", p.dead_time, 0, 0.1);
-    require_within("recovery_tau, in seconds,", p.recovery_tau, 0, 0.1);
     require(p.release == Parameters::Release::quantal ||
                 (p.fibers == usual.fibers && p.dead_time == usual.dead_time &&
                  p.recovery_tau == usual.recovery_tau),
             "fibers, dead_time and recovery_tau need release=quantal");
-    check_calibration(p.calibration);
   }
 
   double working_rate(double fs) const override {
@@ -55,7 +63,6 @@ class SumnerModel final : public ModelWith<SumnerModel, Sumner2002> {
 
 }  // namespace
 
-Model make_model(const Sumner2002& parameters) { return SumnerModel::make(parameters); }
-Model make_sumner2002(const Settings& settings) { return SumnerModel::make({}, settings); }
+BASILAR_MODEL(sumner2002, SumnerModel)
 
 }  // namespace basilar

@@ -55,8 +55,7 @@ class SynapseDesign final : public PowerLawDesign {
   SynapseDesign(const Zilany2014Synapse& p, const Upstream& upstream)
       : PowerLawDesign(settings_for(p), upstream),
         types(types_in(p.choice)),
-        generator(SpikeLaw::jackson, 1, {},
-                  {upstream.fs, upstream.bandwidth, upstream.trials, nullptr, info_}),
+        generator(SpikeLaw::jackson, 1, {}, upstream.trials, info_, info_.ports[kRatePort]),
         choice_(p.choice) {}
 
   std::unique_ptr<Stage> open(const StageSetup& setup) const override;
@@ -143,19 +142,24 @@ std::unique_ptr<Stage> SynapseDesign::open(const StageSetup& setup) const {
 class SynapseModel final : public ModelWith<SynapseModel, Zilany2014Synapse> {
  public:
   static constexpr std::string_view kName = "zilany2014_synapse";
-  static constexpr Role kRole = Role::synapse;
+  static constexpr Kind kTakes[] = {Kind::motion, Kind::potential};
 
-  static void fields(Parameters& p, Fields& field) {
-    fiber_fields(p.choice, field);
-    field("power_law", p.power_law, {"approximate", "exact"});
-    field("noise", p.noise);
+  std::vector<Port> ports() const override {
+    return {{"spikes", "", Kind::spikes},
+            {"rate", "1/s", Kind::rate},
+            {"mean_rate", "spikes/s", Kind::rate},
+            {"var_rate", "spikes/s"}};
+  }
+  bool binaural() const override { return true; }
+
+  static void declare(Parameters& p, Fields& field) {
+    fiber_fields(p.choice, field, kPositive);
+    power_law_fields(p.power_law, p.noise, field);
     calibration_fields(p.calibration, field);
   }
 
   void validate() const {
-    check_fibers(parameters_.choice);
     for (double spont : parameters_.choice.spont) type_with(spont);
-    check_calibration(parameters_.calibration);
   }
 
   double working_rate(double fs) const override { return power_law_rate(fs); }
@@ -167,7 +171,6 @@ class SynapseModel final : public ModelWith<SynapseModel, Zilany2014Synapse> {
 
 }  // namespace
 
-Model make_model(const Zilany2014Synapse& parameters) { return SynapseModel::make(parameters); }
-Model make_zilany2014_synapse(const Settings& settings) { return SynapseModel::make({}, settings); }
+BASILAR_MODEL(zilany2014_synapse, SynapseModel)
 
 }  // namespace basilar

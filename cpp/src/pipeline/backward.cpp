@@ -1,0 +1,218 @@
+// The backward pass. The stages run forward once, and leave a checkpoint before each chunk. Then
+// each chunk, from the last to the first, is recomputed and passes its gradients back up the tree.
+#include <ranges>
+
+#include "core/model.h"
+#include "core/parallel.h"
+#include "pipeline/buffers.h"
+#include "pipeline/checks.h"
+
+namespace basilar {
+namespace {
+
+constexpr int kBlocksInChunk = 2;  // longer chunks leave the cache; shorter ones take more memory
+constexpr int kChunksBetweenPolls = 32;
+
+class Backpropagation {
+ public:
+  Backpropagation(const Plan& plan, const ClipGradient& clip, std::uint64_t seed)
+      : plan_(plan),
+        clip_(clip),
+        chunk_samples_(kBlocksInChunk * plan.block),
+        chunks_((clip.input.samples + chunk_samples_ - 1) / chunk_samples_),
+        nodes_(plan.nodes.size()) {
+    for (int index = 0; index < std::ssize(nodes_); ++index) {
+      if (plan.nodes[index].runs()) open(running_.emplace_back(index), seed);
+    }
+    for (int index : running_ | std::views::reverse) {
+      nodes_[index].recomputed |= !nodes_[index].pass->is_linear();
+      if (index > 0) nodes_[plan.nodes[index].parent].recomputed |= nodes_[index].recomputed;
+    }
+    for (const auto [node, port] : plan.sources) open_reader(node, port);
+  }
+
+  void run(Worker& worker) {
+    for (std::int64_t chunk = 0; chunk + 1 < chunks_; ++chunk) {
+      if (chunk % kChunksBetweenPolls == 0) worker.checkpoint();
+      for (int index : running_) forward(index, chunk, false);
+    }
+    for (std::int64_t chunk = chunks_ - 1; chunk >= 0; --chunk) {
+      if (chunk % kChunksBetweenPolls == 0) worker.checkpoint();
+      for (int index : running_) forward(index, chunk, true);
+      read_gradients();
+      for (int index : running_ | std::views::reverse) backward(index);
+    }
+  }
+
+ private:
+  struct Node {
+    std::vector<int> channels;
+    std::unique_ptr<BackwardPass> pass;
+    std::vector<std::unique_ptr<Stage>> checkpoints;
+    bool recomputed = false;
+    int most_given = 0;
+    Chunk chunk;
+    BlockBuffer sound, grad_sound;  // behind a stage that gives sound
+    std::array<BlockBuffer, kMostPorts> signals, gradients;
+  };
+
+  // How many samples a node has given before a chunk. Node -1 is the input.
+  std::int64_t given_before(int node, std::int64_t chunk) const {
+    return plan_.given_by(node, std::min(chunk * chunk_samples_, clip_.input.samples),
+                          chunk == chunks_);
+  }
+
+  void open(int index, std::uint64_t seed) {
+    const auto& [design, parent, wanted, whole] = plan_.nodes[index];
+    const StageInfo& info = design->info();
+    Node& node = nodes_[index];
+    node.channels = plan_.whole_cost > 0 ? all_channels(info.channels) : plan_.channels;
+    const int samples = parent < 0 ? chunk_samples_ : nodes_[parent].most_given;
+    const StageSetup setup = {node.channels, samples, wanted, seed, 0};
+    node.pass = design->open_backward(setup);
+    node.checkpoints.push_back(design->open(setup));
+    const auto last =
+        static_cast<int>(given_before(index, chunks_) - given_before(index, chunks_ - 1));
+    node.most_given = std::max(design->most_given(samples), last);
+    for (int port = 0; port < std::ssize(info.ports); ++port) {
+      if (!wanted[port]) continue;
+      const int planes = info.ports[port].planes(), lanes = padded(std::ssize(node.channels));
+      node.chunk.outputs.signals[port] =
+          node.signals[port].allocate(node.most_given, planes, lanes);
+      node.chunk.grad_outputs.signals[port] =
+          node.gradients[port].allocate(node.most_given, planes, lanes);
+    }
+    if (parent < 0) return;
+    const bool sound = plan_.takes_sound_at(index);
+    node.chunk.input =
+        sound ? node.sound.allocate_sound(samples, plan_.input_rows) : source_of(index).block;
+    node.chunk.grad_input = sound ? node.grad_sound.allocate_sound(samples, plan_.input_rows)
+                                  : grad_source_of(index).block;
+  }
+
+  void open_reader(int node, int port) {
+    const std::vector<int>& lanes = nodes_[node].channels;
+    const std::vector<int>& kept = plan_.is_thinned(node) ? plan_.channels : lanes;
+    RowReader& reader = readers_.emplace_back();
+    for (int plane = 0, row = 0; plane < plan_.nodes[node].info().ports[port].planes(); ++plane) {
+      for (int channel : kept) {
+        reader.add(row++, plane * padded(std::ssize(lanes)) +
+                              (std::ranges::lower_bound(lanes, channel) - lanes.begin()));
+      }
+    }
+  }
+
+  BlockBuffer& source_of(int index) {
+    return nodes_[plan_.nodes[index].parent].signals[plan_.nodes[index].info().input];
+  }
+  BlockBuffer& grad_source_of(int index) {
+    return nodes_[plan_.nodes[index].parent].gradients[plan_.nodes[index].info().input];
+  }
+
+  // The first time, a copy of the chunk's checkpoint moves on to be the next one's.
+  void forward(int index, std::int64_t number, bool again) {
+    Node& node = nodes_[index];
+    if (!again && !node.recomputed) return;
+    Chunk& chunk = node.chunk;
+    const int parent = plan_.nodes[index].parent;
+    chunk.first_input = given_before(parent, number),
+    chunk.first_output = given_before(index, number);
+    chunk.samples = static_cast<int>(given_before(parent, number + 1) - chunk.first_input);
+    chunk.given = static_cast<int>(given_before(index, number + 1) - chunk.first_output);
+    if (parent < 0) {
+      chunk.input = {const_cast<float*>(clip_.input.data) + chunk.first_input, 1,
+                     clip_.input.row_stride};
+      chunk.grad_input = {clip_.grad_input.data + chunk.first_input, 1,
+                          clip_.grad_input.row_stride};
+    } else if (again) {
+      grad_source_of(index).clear();
+    }
+    if (!node.recomputed) return;
+    if (node.sound.block.data)
+      copy_sound(source_of(index).block, chunk.input, plan_.input_rows, chunk.samples);
+    if (!again) {
+      node.checkpoints.push_back(node.checkpoints.back()->clone());
+      if (chunk.samples > 0)
+        node.checkpoints.back()->process(chunk.input, chunk.samples, chunk.outputs);
+      return;
+    }
+    Stage& stage = *node.checkpoints.back();
+    int given = chunk.samples > 0
+                    ? node.pass->recompute(stage, chunk.input, chunk.samples, chunk.outputs)
+                    : 0;
+    while (given < chunk.given) given += stage.flush(chunk.outputs.from(given));
+    node.checkpoints.pop_back();
+  }
+
+  void read_gradients() {
+    for (std::size_t output = 0; output < readers_.size(); ++output) {
+      const auto [node, port] = plan_.sources[output];
+      const Chunk& chunk = nodes_[node].chunk;
+      readers_[output].read(clip_.grad_outputs[output], chunk.first_output, chunk.given,
+                            chunk.grad_outputs.signals[port], chunk.first_output - chunk.given);
+    }
+  }
+
+  void backward(int index) {
+    const Chunk& chunk = nodes_[index].chunk;
+    const bool copied = nodes_[index].sound.block.data;
+    if (copied)
+      copy_sound(grad_source_of(index).block, chunk.grad_input, plan_.input_rows, chunk.samples);
+    nodes_[index].pass->backward(chunk);
+    if (copied)
+      copy_sound(chunk.grad_input, grad_source_of(index).block, plan_.input_rows, chunk.samples);
+  }
+
+  const Plan& plan_;
+  const ClipGradient& clip_;
+  const int chunk_samples_;
+  const std::int64_t chunks_;
+  std::vector<Node> nodes_;
+  std::vector<int> running_;
+  std::vector<RowReader> readers_;  // of each output's gradient
+};
+
+}  // namespace
+
+std::string Pipeline::why_not_differentiable() const {
+  for (int index = 0; index < std::ssize(plan_->nodes); ++index) {
+    if (!plan_->nodes[index].runs() || plan_->nodes[index].info().differentiable) continue;
+    if (index >= std::ssize(plan_->models))
+      return "a change of sample rate by output_fs is not differentiable";
+    return concat(plan_->models[index]->name(), " is not differentiable");
+  }
+  if (plan_->gives_spikes) return "spikes are not differentiable";
+  return plan_->takes_sound ? "" : "gradients reach only sound, and this chain takes none";
+}
+
+void Pipeline::backward(std::span<const ClipGradient> clips, std::uint64_t seed,
+                        const Execution& execution) const {
+  const std::string refusal = why_not_differentiable();
+  require(refusal.empty(), refusal);
+  double samples = 0;
+  for (const auto& [input, grad_outputs, grad_input] : clips) {
+    InputCheck().admit(*plan_, input, true);
+    require(grad_outputs.size() == outputs().size(), "each of the ", outputs().size(),
+            " outputs needs a gradient");
+    for (int k = 0; k < std::ssize(grad_outputs); ++k) {
+      require(grad_outputs[k].samples == columns(k, input.samples), "the gradient of ",
+              outputs()[k].name, " needs ", columns(k, input.samples), " columns");
+    }
+    require(input.samples == 0 ||
+                (grad_input.data && (input_rows() == 1 || grad_input.row_stride >= input.samples)),
+            "the input's gradient needs rows of ", input.samples, " floats");
+    samples += static_cast<double>(input.samples);
+  }
+  constexpr double kPasses = 3;
+  const int threads =
+      useful_threads(execution, kPasses * samples * (plan_->whole_cost + plan_->divisible_cost));
+  parallel_for(clips.size(), threads, execution, [&](std::size_t index, Worker& worker) {
+    const ClipGradient& clip = clips[index];
+    for (int row = 0; row < input_rows(); ++row) {
+      std::fill_n(clip.grad_input.data + row * clip.grad_input.row_stride, clip.input.samples, 0.f);
+    }
+    if (clip.input.samples > 0) Backpropagation(*plan_, clip, seed).run(worker);
+  });
+}
+
+}  // namespace basilar

@@ -1,0 +1,71 @@
+// The blocks between stages, and between them and the caller's rows.
+#pragma once
+
+#include "basilar/pipeline.h"
+#include "core/aligned.h"
+#include "core/block.h"
+#include "core/transpose_kernel.h"
+
+namespace basilar {
+
+// Owns the memory of a Block.
+class BlockBuffer {
+ public:
+  const Block& allocate(std::ptrdiff_t samples, int planes, std::ptrdiff_t lanes) {
+    storage_.resize(samples * planes * lanes);
+    return block = {storage_.data(), planes * lanes, lanes};
+  }
+  const Block& allocate_sound(std::ptrdiff_t samples, int ears) {
+    storage_.resize(samples * ears);
+    return block = {storage_.data(), 1, samples};
+  }
+  void clear() { std::fill(storage_.begin(), storage_.end(), 0.f); }
+
+  Block block;
+
+ private:
+  AlignedVector<float> storage_;
+};
+
+// Between a port of sound, which is padded like any other, and the input of the stage behind it.
+inline void copy_sound(const Block& from, const Block& to, int ears, int samples) {
+  for (int ear = 0; ear < ears; ++ear) {
+    for (int n = 0; n < samples; ++n) *to.from(n, ear).data = *from.from(n, ear).data;
+  }
+}
+
+// Reads some of the caller's rows into lanes.
+class RowReader {
+ public:
+  void add(int row, int lane) {
+    const bool follows = !runs_.empty() && row - runs_.back().row == runs_.back().count &&
+                         lane - runs_.back().lane == runs_.back().count;
+    if (!follows) runs_.push_back({row, lane, 0});
+    ++runs_.back().count;
+  }
+
+  // There are more rows than the processor follows by itself, so `next` says where to prefetch.
+  void read(const Input& input, std::int64_t first, int samples, const Block& to,
+            std::int64_t next) const {
+    const std::int64_t end = std::min(next + samples, input.samples);
+    for (const auto [row, lane, count] : runs_) {
+      const float* rows = input.data + row * input.row_stride;
+      transpose_(
+          {rows + first, input.row_stride, to.data + lane, to.stride, count, samples, false});
+      for (int i = 0; i < count; ++i) {
+        for (std::int64_t n = std::max<std::int64_t>(next, 0); n < end; n += kLanes) {
+          __builtin_prefetch(rows + i * input.row_stride + n, 0, 2);
+        }
+      }
+    }
+  }
+
+ private:
+  struct Run {  // of neighbouring rows in neighbouring lanes
+    int row, lane, count;
+  };
+  std::vector<Run> runs_;
+  void (*transpose_)(const Transposition&) = BASILAR_SELECT(transpose);
+};
+
+}  // namespace basilar

@@ -1,0 +1,94 @@
+#include "pipeline/partition.h"
+
+#include <algorithm>
+
+#include "core/dispatch.h"
+
+namespace basilar {
+namespace {
+
+// A block of this many channels fills most of a level-1 cache.
+constexpr int kCachedChannels = 64;
+constexpr int kFewestTrains = 32;  // in a shard of a channel
+
+int ceil_div(std::size_t a, std::size_t b) { return static_cast<int>((a + b - 1) / b); }
+
+// Shards are equal, in whole vectors unless that would leave the last one empty.
+int shard_size(const Plan& plan, int count) {
+  const int even = ceil_div(plan.channels.size(), count);
+  const bool even_is_better = (plan.gives_spikes && (even < kLanes || plan.whole_cost > 0)) ||
+                              padded(even) * (count - 1) >= std::ssize(plan.channels);
+  return even_is_better ? even : padded(even);
+}
+
+// The fewest trains in a channel of any output; 0 if a signal is needed of a stage that gives them.
+int divisible_trains(const Plan& plan) {
+  const OutputInfo& fewest = *std::ranges::min_element(
+      plan.outputs, {}, [](const auto& output) { return output.spikes ? output.fibers : 0; });
+  const bool needs_all = std::ranges::any_of(plan.sources, [&](PlanOutput source) {
+    return !plan.nodes[source.node].info().cuts_trains ||
+           std::ranges::count(plan.nodes, source.node, &PlanNode::parent) > 0;
+  });
+  return fewest.spikes && !needs_all ? fewest.fibers * fewest.ears * plan.trials : 0;
+}
+
+// Shards that fit in a vector have equal numbers of trains, and so may end within a channel.
+bool cuts_trains(const Plan& plan, int count) {
+  return divisible_trains(plan) > 0 && std::ssize(plan.channels) <= (kLanes - 1) * count;
+}
+
+// Shards take turns on the threads, so more of them even out the channels' different firing rates.
+int count_spike_shards(const Plan& plan, int threads) {
+  const int channels = static_cast<int>(plan.channels.size());
+  // Fibres make even one channel worth several threads.
+  const int most = std::max(channels, channels * divisible_trains(plan) / kFewestTrains);
+  int count = std::min(most, threads);
+  if (plan.whole_cost > 0) return count;
+  // A recursion on one vector waits for itself, so shards have two if there are enough.
+  const int vectors = ceil_div(channels, kLanes);
+  const int most_turns = vectors < 2 * threads ? vectors : ceil_div(vectors, 2);
+  if (threads > 1) count = std::max(count, std::min(2 * threads, most_turns));
+  return std::max(count, ceil_div(channels, kCachedChannels));
+}
+
+// Reducers treat all lanes alike, and sinks can pick among them. So a coupled cochlea's channels
+// need be gathered, and in order, only for a later model or to spare the reducers most of them.
+bool runs_all(const Plan& plan, int count) {
+  const StageInfo& cochlea = plan.nodes[0].info();
+  return plan.takes_sound && cochlea.coupled && count == 1 &&
+         4 * std::ssize(plan.channels) >= cochlea.channels &&
+         (plan.models.size() == 1 || !plan.nodes[1].runs());
+}
+
+}  // namespace
+
+int count_shards(const Plan& plan, int threads, std::size_t clips) {
+  if (!plan.divisible) return 1;
+  const int channels = static_cast<int>(plan.channels.size()), most = ceil_div(channels, kLanes);
+  threads = ceil_div(threads, clips);
+  int count = plan.gives_spikes ? count_spike_shards(plan, threads) : std::min(most, threads);
+  if (plan.whole_cost > 0) {
+    count =
+        std::min(count, 1 + static_cast<int>(std::min(1e3, plan.divisible_cost / plan.whole_cost)));
+  } else if (!plan.gives_spikes) {
+    count = std::min(most, count * ceil_div(channels, count * kCachedChannels));
+  }
+  return cuts_trains(plan, count) ? count : ceil_div(channels, shard_size(plan, count));
+}
+
+ShardRange cut_shard(const Plan& plan, int index, int count) {
+  const std::int64_t channels = std::ssize(plan.channels);
+  int offset = index * shard_size(plan, count);
+  std::int64_t end = std::min<std::int64_t>(channels, offset + shard_size(plan, count));
+  TrainCut cut;
+  if (cuts_trains(plan, count)) {
+    offset = static_cast<int>(index * channels / count);
+    end = ceil_div((index + 1) * channels, count);
+    cut = {static_cast<int>(index * channels % count),
+           static_cast<int>((index + 1) * channels - (end - 1) * count), count};
+  }
+  return {offset, std::span(plan.channels).subspan(offset, end - offset), cut,
+          runs_all(plan, count)};
+}
+
+}  // namespace basilar

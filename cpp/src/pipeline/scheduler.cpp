@@ -1,0 +1,171 @@
+#include "pipeline/scheduler.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace basilar {
+namespace {
+
+// Of a chunk, through all shards: its spikes are then sorted within the level-2 cache.
+constexpr double kChunkSeconds = 400e-6;
+constexpr double kMostChunkSamples = 4096;
+// By so many chunks a thread lets its shard lead before it fetches another's state into its cache.
+constexpr std::int64_t kMostLead = 8;
+
+int chunk_samples(const Plan& plan, int shards) {
+  const double seconds = kChunkSeconds * std::max(1.0, shards / 4.0);  // many would crowd the lock
+  const double samples =
+      std::min(seconds / plan.divisible_cost, (plan.gives_spikes ? 1 : 4) * kMostChunkSamples);
+  return std::max(1, static_cast<int>(samples / plan.block)) * plan.block;
+}
+
+template <class Lock, class Work>
+void unlocked(Lock& lock, Work work) {
+  const bool held = lock.owns_lock();
+  if (held) lock.unlock();
+  work();
+  if (held) lock.lock();
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const Plan& plan, int shards, std::uint64_t seed, std::uint64_t clip)
+    : plan_(plan),
+      seed_(seed),
+      clip_(clip),
+      chunk_samples_(chunk_samples(plan, shards)),
+      tasks_(shards) {}
+
+// The last chunk also has what was held back, and another may have part of a block more.
+int Scheduler::most_columns(int output) const {
+  const double seconds = (chunk_samples_ + plan_.block) / plan_.fs + plan_.latency;
+  return static_cast<int>(std::ceil(seconds * plan_.outputs[output].fs));
+}
+
+void Scheduler::open(Task& task) {
+  const auto index = static_cast<int>(&task - tasks_.data());
+  task.shard =
+      std::make_unique<Shard>(plan_, cut_shard(plan_, index, std::ssize(tasks_)), seed_, clip_);
+  if (index > 0) return;
+  writers_.resize(plan_.outputs.size());
+  batches_.resize(writers_.size() * tasks_.size());
+  for (int output = 0; output < std::ssize(writers_); ++output) {
+    const OutputInfo& info = plan_.outputs[output];
+    if (!info.spikes) continue;
+    writers_[output].emplace(info.fibers, info.ears, plan_.trials, most_columns(output));
+  }
+}
+
+void Scheduler::open(bool reserve) {
+  for (Task& task : tasks_) {
+    open(task);
+    if (reserve) task.shard->reserve_passed_spikes();
+    ChunkSpikes& spikes = task.spare.emplace_back(plan_.outputs.size());
+    for (int output = 0; reserve && output < std::ssize(writers_); ++output) {
+      if (writers_[output])
+        task.shard->reserve_spikes(output, most_columns(output), spikes[output]);
+    }
+  }
+}
+
+int Scheduler::begin(const Input& input, bool flush, std::span<const Destination> destinations,
+                     int threads) {
+  input_ = input, flush_ = flush, destinations_ = destinations;
+  chunks_ = std::max<std::int64_t>(1, (input.samples + chunk_samples_ - 1) / chunk_samples_);
+  written_ = 0;
+  for (Task& task : tasks_) task.chunks = 0;
+  threads = std::min<int>(threads, std::ssize(tasks_));
+  threaded_ = threads > 1;
+  return threads;
+}
+
+void Scheduler::work(Worker& worker) {
+  Lock lock = threaded_ ? Lock(mutex_) : Lock();
+  for (Task* last = nullptr;;) {
+    Task* next = next_task(last);
+    const std::int64_t complete = std::ranges::min_element(tasks_, {}, &Task::chunks)->chunks;
+    const bool behind = threaded_ && next && next == last && next->chunks == complete;
+    if (written_ < complete && !writing_ && !behind) {
+      write_chunk(lock);
+    } else if (next) {
+      run_chunk(*(last = next), lock, worker);
+    } else {
+      return;
+    }
+  }
+}
+
+Scheduler::Task* Scheduler::next_task(Task* last) {
+  const auto urgency = [&](const Task& task) {
+    const std::int64_t left = chunks_ - task.chunks;
+    if (task.busy || left == 0) return std::int64_t{0};
+    return left + (threaded_ && &task == last ? std::min(kMostLead, left / 4) : 0);
+  };
+  Task& next = *std::ranges::max_element(tasks_, {}, urgency);
+  return urgency(next) > 0 ? &next : nullptr;
+}
+
+void Scheduler::run_chunk(Task& task, Lock& lock, Worker& worker) {
+  task.busy = true;
+  std::list<ChunkSpikes> chunk;
+  if (!task.spare.empty()) chunk.splice(chunk.end(), task.spare, task.spare.begin());
+  unlocked(lock, [&] {
+    if (task.chunks > 0) worker.checkpoint();
+    if (!task.shard) open(task);
+    if (chunk.empty()) chunk.emplace_back(plan_.outputs.size());
+    const std::int64_t first = task.chunks * chunk_samples_;
+    const Input part = {input_.data + first,
+                        std::min<std::int64_t>(chunk_samples_, input_.samples - first),
+                        input_.row_stride};
+    const bool flush = flush_ && task.chunks + 1 == chunks_;
+    first == 0 ? task.shard->process(part, flush, destinations_, worker)
+               : task.shard->resume(part, flush, worker);
+    for (int output = 0; output < std::ssize(plan_.outputs); ++output) {
+      if (plan_.outputs[output].spikes) task.shard->take_spikes(output, chunk.front()[output]);
+    }
+  });
+  task.unwritten.splice(task.unwritten.end(), chunk);
+  ++task.chunks;
+  task.busy = false;
+}
+
+void Scheduler::write_chunk(Lock& lock) {
+  writing_ = true;
+  const std::size_t shards = tasks_.size();
+  for (std::size_t i = 0; i < batches_.size(); ++i) {
+    batches_[i] = &tasks_[i % shards].unwritten.front()[i / shards];
+  }
+  unlocked(lock, [&] {
+    for (std::size_t output = 0; output < writers_.size(); ++output) {
+      if (!writers_[output]) continue;
+      writers_[output]->append(std::span(batches_).subspan(output * shards, shards),
+                               1.0 * chunks_ / (written_ + 1), *destinations_[output].spikes);
+    }
+  });
+  for (Task& task : tasks_) {
+    task.spare.splice(task.spare.begin(), task.unwritten, task.unwritten.begin());
+  }
+  ++written_;
+  writing_ = false;
+}
+
+void run_scheduled(const Plan& plan, std::span<const Clip* const> clips, int shards,
+                   std::uint64_t seed, int threads, const Execution& execution) {
+  // A scheduler ends with the last of its tasks.
+  std::vector<std::shared_ptr<Scheduler>> tasks;
+  double left = 0;
+  for (const Clip* clip : clips) left += static_cast<double>(clip->input.samples);
+  for (const Clip* clip : clips) {
+    const auto scheduler = std::make_shared<Scheduler>(plan, shards, seed, clip->id);
+    const auto samples = static_cast<double>(clip->input.samples);
+    const int wanted = samples > 0 ? static_cast<int>(std::ceil(threads * samples / left)) : 1;
+    tasks.insert(tasks.end(), scheduler->begin(clip->input, true, clip->outputs, wanted),
+                 scheduler);
+    left -= samples;
+  }
+  parallel_for(tasks.size(), threads, execution, [&](std::size_t task, Worker& worker) {
+    std::exchange(tasks[task], nullptr)->work(worker);
+  });
+}
+
+}  // namespace basilar

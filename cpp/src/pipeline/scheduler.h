@@ -1,0 +1,67 @@
+// Runs the shards of a stream, or of a clip whose spikes are kept.
+//
+// The input is cut into chunks, whose spikes fit in the cache. A thread runs a chunk of whichever
+// shard is behind, and one that is ahead writes out the chunks that all shards have finished. So
+// the threads stay level whatever the firing rates, and none ever waits for another.
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include "pipeline/shard.h"
+
+namespace basilar {
+
+class Scheduler {
+ public:
+  Scheduler(const Plan& plan, int shards, std::uint64_t seed, std::uint64_t clip);
+
+  // Opens the shards now, not in their first chunks. With `reserve`, a call on one thread then
+  // allocates nothing but room in its destinations.
+  void open(bool reserve);
+
+  // Starts a call, and returns how many of the threads should work() on it.
+  int begin(const Input& input, bool flush, std::span<const Destination> destinations, int threads);
+
+  // Returns when all that is left of the call falls to other threads.
+  void work(Worker& worker);
+
+ private:
+  using ChunkSpikes = std::vector<SpikeBatch>;  // by output
+
+  struct Task {
+    std::unique_ptr<Shard> shard;
+    std::int64_t chunks = 0;  // that it has run in this call
+    bool busy = false;
+    std::list<ChunkSpikes> unwritten, spare;
+  };
+
+  // These take the lock, if there is one, and give it up while they work.
+  using Lock = std::unique_lock<std::mutex>;
+  void run_chunk(Task& task, Lock& lock, Worker& worker);
+  void write_chunk(Lock& lock);
+
+  void open(Task& task);
+  Task* next_task(Task* last);
+  int most_columns(int output) const;
+
+  const Plan& plan_;
+  const std::uint64_t seed_, clip_;
+  const int chunk_samples_;
+  std::vector<Task> tasks_;
+  std::vector<std::optional<SpikeWriter>> writers_;  // by output
+  std::vector<const SpikeBatch*> batches_;           // being written, by output and shard
+
+  Input input_ = {};
+  bool flush_ = false, threaded_ = false, writing_ = false;
+  std::span<const Destination> destinations_;
+  std::int64_t chunks_ = 0, written_ = 0;
+  std::mutex mutex_;
+};
+
+// Runs whole clips, each cut into so many shards.
+void run_scheduled(const Plan& plan, std::span<const Clip* const> clips, int shards,
+                   std::uint64_t seed, int threads, const Execution& execution);
+
+}  // namespace basilar

@@ -1,0 +1,62 @@
+// Runs a plan's stages on one shard of the kept channels.
+#pragma once
+
+#include <optional>
+
+#include "core/parallel.h"
+#include "pipeline/buffers.h"
+#include "pipeline/partition.h"
+#include "pipeline/signal_sink.h"
+#include "pipeline/spike_order.h"
+
+namespace basilar {
+
+class Shard {
+ public:
+  Shard(const Plan& plan, const ShardRange& range, std::uint64_t seed, std::uint64_t clip);
+
+  // Each call writes signals from column 0 of the destinations on.
+  void process(const Input& input, bool flush, std::span<const Destination> destinations,
+               Worker& worker);
+  // Goes on where the last call stopped in the destinations.
+  void resume(const Input& input, bool flush, Worker& worker);
+
+  // Makes room for the most spikes of one block, and of so many columns of an output and its batch.
+  void reserve_passed_spikes();
+  void reserve_spikes(int output, int columns, SpikeBatch& batch);
+  // Spikes wait here until they are taken.
+  void take_spikes(int output, SpikeBatch& batch);
+
+ private:
+  struct Node {
+    std::unique_ptr<Stage> stage;  // null if nothing depends on it
+    std::vector<int> channels;
+    int most_given = 0;
+    std::int64_t given = 0;
+    BlockBuffer input;  // only if the stage cannot read its source where that lies
+    StageOutputs outputs;
+    std::array<BlockBuffer, kMostPorts> signals;
+    std::array<std::vector<Firing>, kMostPorts> spikes;
+    std::array<std::size_t, kMostPorts> passed = {};  // spikes that later stages have seen
+  };
+  struct Sink {
+    std::optional<SignalSink> signal;
+    std::int64_t taken = 0;  // samples whose spikes have been
+  };
+
+  void open(int index, std::uint64_t seed, std::uint64_t clip);
+  void open_sink(int output);
+  Block read(const Input& input, std::int64_t position, int samples);
+  void deliver(int index, int samples, Worker& worker);
+  int feed(int index, int samples);
+  Trains trains_of(PlanOutput source) const;
+
+  const Plan& plan_;
+  const ShardRange range_;
+  RowReader reader_;
+  std::vector<Node> nodes_;
+  std::vector<Sink> sinks_;
+  std::vector<std::uint32_t> sort_scratch_;
+};
+
+}  // namespace basilar
