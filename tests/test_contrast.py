@@ -28,7 +28,7 @@ from basilar.contrast.table import Cell, Table
 from contrast_support import FS, htk, textgrid, write_language
 from support import noise
 
-QUICK = {"dnn": Classifier("dnn", epochs=1, least_steps=15)}
+QUICK = {"dnn": Classifier("dnn", epochs=1, min_steps=15)}
 
 
 @pytest.fixture(scope="module")
@@ -217,7 +217,7 @@ def test_the_papers_networks(languages, tmp_path):
 
 
 def test_divergence_is_an_error(languages, tmp_path):
-    wild = {"dnn": replace(CLASSIFIERS["dnn"], learning_rate=1e30, least_steps=5)}
+    wild = {"dnn": replace(CLASSIFIERS["dnn"], learning_rate=1e30, min_steps=5)}
     with pytest.raises(ValueError, match="diverged"):
         quick(languages[0], tmp_path, classifiers=wild)
 

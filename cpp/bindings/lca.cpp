@@ -1,7 +1,7 @@
 #include "basilar/sparse_code.h"
-#include "core/error.h"
-#include "lca/fields.h"
 #include "long_encoder.h"
+#include "runtime/error.h"
+#include "sparse/fields.h"
 
 namespace basilar::bindings {
 namespace {

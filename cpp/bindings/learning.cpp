@@ -1,5 +1,5 @@
-#include "core/error.h"
-#include "lca/learning/differentiable.h"
+#include "runtime/error.h"
+#include "sparse/learning/differentiable.h"
 #include "support.h"
 
 namespace basilar::bindings {

@@ -1,7 +1,7 @@
 #include "basilar/live.h"
 
-#include "core/parallel.h"
-#include "core/samples.h"
+#include "ops/samples.h"
+#include "runtime/parallel.h"
 #include "spike_arrays.h"
 
 namespace basilar::bindings {

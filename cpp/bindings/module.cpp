@@ -1,7 +1,7 @@
-#include "core/cgroup.h"
-#include "core/crew.h"
-#include "core/parallel.h"
-#include "core/samples.h"
+#include "ops/samples.h"
+#include "runtime/cgroup.h"
+#include "runtime/parallel.h"
+#include "runtime/thread_pool.h"
 #include "support.h"
 
 namespace basilar::bindings {

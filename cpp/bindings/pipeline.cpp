@@ -2,10 +2,10 @@
 
 #include <deque>
 
-#include "core/crew.h"
-#include "core/error.h"
-#include "frames/reducers.h"
 #include "model_handle.h"
+#include "ops/reducers.h"
+#include "runtime/error.h"
+#include "runtime/thread_pool.h"
 
 namespace basilar::bindings {
 namespace {
@@ -159,15 +159,15 @@ std::vector<FloatArray> backward(const Pipeline& pipeline, const std::vector<Flo
   return results;
 }
 
-// One clip of at most `most_samples`, from an iterator of blocks, each of which is fetched while
+// One clip of at most `max_samples`, from an iterator of blocks, each of which is fetched while
 // the one before is computed. Returns the outputs, and how many columns of each were filled.
-py::tuple run_blocks(const Pipeline& pipeline, const py::object& blocks, std::int64_t most_samples,
+py::tuple run_blocks(const Pipeline& pipeline, const py::object& blocks, std::int64_t max_samples,
                      std::uint64_t seed, std::uint64_t clip, std::optional<int> threads) {
-  require_room(pipeline, {most_samples});
+  require_room(pipeline, {max_samples});
   const std::vector<OutputInfo>& outputs = pipeline.outputs();
   Results results;
   for (int k = 0; k < std::ssize(outputs); ++k) {
-    results.add(outputs[k], pipeline.columns(k, most_samples));
+    results.add(outputs[k], pipeline.columns(k, max_samples));
   }
   Stream stream(
       pipeline,
@@ -192,7 +192,7 @@ py::tuple run_blocks(const Pipeline& pipeline, const py::object& blocks, std::in
                .attr("next")(blocks, py::none())
                .cast<std::optional<FloatArray>>();
   };
-  Crew crew;
+  ThreadPool pool;
   for (fetch(); next;) {
     const FloatArray block = *next;
     const Input input = clip_of(block, pipeline.input_rows());

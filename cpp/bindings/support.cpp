@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "core/aligned.h"
-#include "core/error.h"
-#include "core/huge_pages.h"
-#include "core/memory.h"
+#include "runtime/aligned.h"
+#include "runtime/error.h"
+#include "runtime/huge_pages.h"
+#include "runtime/memory.h"
 
 namespace basilar::bindings {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "basilar/runtime.h"
-#include "core/fields.h"
+#include "pipeline/fields.h"
 
 namespace basilar::bindings {
 

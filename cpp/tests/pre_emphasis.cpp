@@ -1,4 +1,4 @@
-#include "core/model.h"
+#include "pipeline/model.h"
 
 namespace basilar {
 

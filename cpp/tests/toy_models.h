@@ -1,8 +1,8 @@
 // Small models that stand where no published one does.
 #pragma once
 
-#include "core/dispatch.h"
-#include "core/model.h"
+#include "pipeline/model.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

@@ -205,7 +205,7 @@ class Pipeline:
     def run_blocks(
         self,
         blocks: Iterator[NDArray[np.float32]],
-        most_samples: int,
+        max_samples: int,
         seed: int,
         clip: int,
         threads: int | None,

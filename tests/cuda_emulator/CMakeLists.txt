@@ -1,5 +1,5 @@
 # basilar._cuda_emulator: the sources of basilar._cuda, compiled against cuda_runtime.h here.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/cpp/src/cuda/*.cpp
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/cpp/src/sparse/cuda/*.cpp
   ${PROJECT_SOURCE_DIR}/cpp/src/runtime/cuda/*.cpp)
 basilar_add_cuda_module(_cuda_emulator ${sources})
 target_include_directories(_cuda_emulator BEFORE PRIVATE .)

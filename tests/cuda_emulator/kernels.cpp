@@ -1,1 +1,1 @@
-#include "cuda/kernels.cu"
+#include "sparse/cuda/kernels.cu"

@@ -8,9 +8,9 @@
 #include <cstring>
 #include <exception>
 
-#include "core/denormals.h"
-#include "core/error.h"
 #include "cuda_runtime.h"
+#include "runtime/denormals.h"
+#include "runtime/error.h"
 
 dim3 threadIdx, blockIdx;
 float4 basilar_shared_memory[48 * 1024 / sizeof(float4)];

@@ -2,7 +2,7 @@
 // which may be on the host or on the device, so the callers in basilar/cuda/ keep them alive.
 #include "../long_encoder.h"
 #include "basilar/cuda.h"
-#include "cuda/learning/differentiable.h"
+#include "sparse/cuda/learning/differentiable.h"
 
 namespace basilar::bindings {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "basilar/c_api.h"
-#include "core/error.h"
+#include "runtime/error.h"
 
 namespace basilar::c {
 

@@ -3,8 +3,8 @@
 #include <cstddef>
 
 #include "c/boundary.h"
-#include "core/text.h"
 #include "pipeline/outputs.h"
+#include "runtime/text.h"
 
 using namespace basilar;
 using namespace basilar::c;

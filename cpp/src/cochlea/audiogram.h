@@ -2,7 +2,7 @@
 #pragma once
 
 #include "basilar/audiogram.h"
-#include "core/fields.h"
+#include "pipeline/fields.h"
 
 namespace basilar {
 

@@ -1,6 +1,6 @@
 #include "cochlea/channels.h"
 
-#include "core/model.h"
+#include "pipeline/model.h"
 
 namespace basilar {
 
@@ -8,7 +8,7 @@ void channel_fields(Channels& channels, Fields& field) {
   field("cf", channels.cf, "Ascending centre frequencies, in place of the next three.", "Hz",
         kPositive);
   field("num_channels", channels.num_channels, "At equal steps of an ERB scale; 64 unless given.",
-        "", {1, kMostChannels});
+        "", {1, kMaxChannels});
   field("low_hz", channels.low_hz, "The lowest channel of that scale.", "Hz", kPositive);
   field("high_hz", channels.high_hz, "Its upper end, which by default follows the sound's rate.",
         "Hz", kPositive);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "basilar/channels.h"
-#include "core/fields.h"
+#include "pipeline/fields.h"
 
 namespace basilar {
 

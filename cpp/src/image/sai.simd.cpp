@@ -1,5 +1,5 @@
-#include "core/simd.h"
 #include "image/sai_kernel.h"
+#include "runtime/simd.h"
 
 namespace basilar {
 namespace {

@@ -2,7 +2,7 @@
 // Equations and symbols: docs/equations/sai.md.
 #pragma once
 
-#include "core/dispatch.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

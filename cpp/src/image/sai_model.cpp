@@ -1,15 +1,15 @@
 #include <algorithm>
 
 #include "basilar/sai.h"
-#include "core/model.h"
-#include "core/text.h"
 #include "image/sai_stage.h"
+#include "pipeline/model.h"
+#include "runtime/text.h"
 
 namespace basilar {
 namespace {
 
 constexpr double kDefaultLagsSeconds = 0.035, kDefaultHopSeconds = 0.02;
-constexpr double kMostSamples = 1 << 22;
+constexpr double kMaxSamples = 1 << 22;
 
 // A length that may be given in either unit.
 struct Length {
@@ -23,7 +23,7 @@ struct Length {
         samples
             ? *samples
             : std::nearbyint(seconds ? *seconds * fs : std::max<double>(least, default_samples));
-    require_within(concat(name, ", in samples at ", fs, " Hz,"), count, least, kMostSamples);
+    require_within(concat(name, ", in samples at ", fs, " Hz,"), count, least, kMaxSamples);
     return static_cast<int>(count);
   }
 };
@@ -40,14 +40,14 @@ class SaiModel final : public ModelWith<SaiModel, Sai> {
     field("source", p.source,
           "The output before to take: by default the main one, or `rate` if that is spikes.");
     field("triggers", p.triggers, "In each frame.", "", {1, 1000});
-    field("lags", p.lags, "The image's width; 35 ms unless given.", "samples", {1, kMostSamples});
+    field("lags", p.lags, "The image's width; 35 ms unless given.", "samples", {1, kMaxSamples});
     field("future_lags", p.future_lags,
           "How many lie after the trigger; all the others unless given. The image trails the sound "
           "by as much.",
-          "samples", {0, kMostSamples});
-    field("hop", p.hop, "Between frames; 20 ms unless given.", "samples", {1, kMostSamples});
+          "samples", {0, kMaxSamples});
+    field("hop", p.hop, "Between frames; 20 ms unless given.", "samples", {1, kMaxSamples});
     field("window", p.window, "In which a trigger is sought; the hop unless given.", "samples",
-          {2, kMostSamples});
+          {2, kMaxSamples});
     field("lags_seconds", p.lags_seconds, "In place of `lags`.", "seconds", {0, 100});
     field("future_lags_seconds", p.future_lags_seconds, "In place of `future_lags`.", "seconds",
           {0, 100});

@@ -4,17 +4,17 @@
 #include <cstdlib>
 #include <numbers>
 
-#include "core/aligned.h"
-#include "core/error.h"
-#include "core/transpose_kernel.h"
+#include "ops/transpose_kernel.h"
+#include "runtime/aligned.h"
+#include "runtime/error.h"
 
 namespace basilar {
 namespace {
 
-constexpr double kMostValues = 1 << 27;  // in all channels' images and histories
-constexpr double kMostBlockValues = 1 << 22;
+constexpr double kMaxValues = 1 << 27;  // in all channels' images and histories
+constexpr double kMaxBlockValues = 1 << 22;
 // Samples searched and blended, at some billions a second. An interrupt waits for a block's.
-constexpr double kMostBlockWork = 5e8;
+constexpr double kMaxBlockWork = 5e8;
 
 // How many of the latest samples a frame can read.
 double reach_of(const SaiShape& shape) {
@@ -116,12 +116,12 @@ class SaiDesign final : public Design {
       : shape_(shape), planes_(source.planes()) {
     const double rows = 1.0 * planes_ * padded(info.channels);
     const double values = rows * (shape.lags + 2 * reach_of(shape));
-    require(values <= kMostValues, "an image of this size needs ", std::ceil(values * 4e-6),
-            " MB of state, over ", std::floor(kMostValues * 4e-6), " MB: use fewer lags, triggers ",
+    require(values <= kMaxValues, "an image of this size needs ", std::ceil(values * 4e-6),
+            " MB of state, over ", std::floor(kMaxValues * 4e-6), " MB: use fewer lags, triggers ",
             "or channels, or a shorter window");
     const double frame_work = rows * shape.triggers * (1.0 * shape.window + shape.lags + kLanes);
-    require(frame_work <= kMostBlockWork, "one frame of this image would take ",
-            std::ceil(frame_work / 1e6), " million steps, over ", kMostBlockWork / 1e6,
+    require(frame_work <= kMaxBlockWork, "one frame of this image would take ",
+            std::ceil(frame_work / 1e6), " million steps, over ", kMaxBlockWork / 1e6,
             " million: use fewer lags, triggers or channels, or a shorter window");
     weights_.resize(padded(shape.window));
     for (int i = 0; i < shape.window; ++i) {
@@ -144,11 +144,11 @@ class SaiDesign final : public Design {
     const auto samples_of = [&](double frames) {
       return static_cast<int>(std::clamp(frames * shape.hop, 1.0, 1e9));
     };
-    const double most_frames =
-        std::min(kMostBlockValues / (rows * shape.lags), kMostBlockWork / frame_work);
-    info_.most_block = samples_of(std::max(1.0, std::floor(most_frames)));
+    const double max_frames =
+        std::min(kMaxBlockValues / (rows * shape.lags), kMaxBlockWork / frame_work);
+    info_.max_block = samples_of(std::max(1.0, std::floor(max_frames)));
     // The caller's frames lie next to each other, so it pays to give a vector of them at a time.
-    info_.block = samples_of(std::min(1.0 * kLanes, kMostBlockValues / (rows * shape.hop)));
+    info_.block = samples_of(std::min(1.0 * kLanes, kMaxBlockValues / (rows * shape.hop)));
   }
 
   std::unique_ptr<Stage> open(const StageSetup& setup) const override {
@@ -159,7 +159,7 @@ class SaiDesign final : public Design {
 
   std::int64_t given(std::int64_t samples, bool) const override { return samples / shape_.hop; }
 
-  int most_given(int samples) const override { return (samples + shape_.hop - 1) / shape_.hop; }
+  int max_given(int samples) const override { return (samples + shape_.hop - 1) / shape_.hop; }
 
  private:
   SaiShape shape_;

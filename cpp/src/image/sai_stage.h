@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/stage.h"
 #include "image/sai_kernel.h"
+#include "pipeline/stage.h"
 
 namespace basilar {
 

@@ -2,10 +2,10 @@
 // each chunk, from the last to the first, is recomputed and passes its gradients back up the tree.
 #include <ranges>
 
-#include "core/model.h"
-#include "core/parallel.h"
 #include "pipeline/buffers.h"
 #include "pipeline/checks.h"
+#include "pipeline/model.h"
+#include "runtime/parallel.h"
 
 namespace basilar {
 namespace {
@@ -50,10 +50,10 @@ class Backpropagation {
     std::unique_ptr<BackwardPass> pass;
     std::vector<std::unique_ptr<Stage>> checkpoints;
     bool recomputed = false;
-    int most_given = 0;
+    int max_given = 0;
     Chunk chunk;
     BlockBuffer sound, grad_sound;  // behind a stage that gives sound
-    std::array<BlockBuffer, kMostPorts> signals, gradients;
+    std::array<BlockBuffer, kMaxPorts> signals, gradients;
   };
 
   // How many samples a node has given before a chunk. Node -1 is the input.
@@ -67,20 +67,19 @@ class Backpropagation {
     const StageInfo& info = design->info();
     Node& node = nodes_[index];
     node.channels = plan_.whole_cost > 0 ? all_channels(info.channels) : plan_.channels;
-    const int samples = parent < 0 ? chunk_samples_ : nodes_[parent].most_given;
+    const int samples = parent < 0 ? chunk_samples_ : nodes_[parent].max_given;
     const StageSetup setup = {node.channels, samples, wanted, seed, 0};
     node.pass = design->open_backward(setup);
     node.checkpoints.push_back(design->open(setup));
     const auto last =
         static_cast<int>(given_before(index, chunks_) - given_before(index, chunks_ - 1));
-    node.most_given = std::max(design->most_given(samples), last);
+    node.max_given = std::max(design->max_given(samples), last);
     for (int port = 0; port < std::ssize(info.ports); ++port) {
       if (!wanted[port]) continue;
       const int planes = info.ports[port].planes(), lanes = padded(std::ssize(node.channels));
-      node.chunk.outputs.signals[port] =
-          node.signals[port].allocate(node.most_given, planes, lanes);
+      node.chunk.outputs.signals[port] = node.signals[port].allocate(node.max_given, planes, lanes);
       node.chunk.grad_outputs.signals[port] =
-          node.gradients[port].allocate(node.most_given, planes, lanes);
+          node.gradients[port].allocate(node.max_given, planes, lanes);
     }
     if (parent < 0) return;
     const bool sound = plan_.takes_sound_at(index);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "basilar/pipeline.h"
-#include "core/aligned.h"
-#include "core/block.h"
-#include "core/transpose_kernel.h"
+#include "ops/transpose_kernel.h"
+#include "pipeline/block.h"
+#include "runtime/aligned.h"
 
 namespace basilar {
 

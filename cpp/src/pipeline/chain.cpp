@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "basilar/pipeline.h"
-#include "core/samples.h"
-#include "core/text.h"
+#include "ops/samples.h"
+#include "runtime/text.h"
 
 namespace basilar {
 namespace {

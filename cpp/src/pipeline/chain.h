@@ -1,7 +1,7 @@
 // Which model may follow which, before a sample rate is known. Only the ports' kinds decide.
 #pragma once
 
-#include "core/model.h"
+#include "pipeline/model.h"
 
 namespace basilar {
 

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "core/samples.h"
+#include "ops/samples.h"
 
 namespace basilar {
 namespace {
 
 constexpr double kReferencePascals = 20e-6;
-constexpr double kMostLevel = 130;  // dB SPL, to the nearest dB
+constexpr double kMaxLevel = 130;  // dB SPL, to the nearest dB
 // Only a sound far over that is refused before its end: by more than speech or noise is ever over
 // its own level, for a second or for an instant.
-constexpr double kMostLevelOfASecond = 140;
-constexpr double kMostPeak = 2000;  // Pa: 160 dB SPL
+constexpr double kMaxLevelOfASecond = 140;
+constexpr double kMaxPeak = 2000;  // Pa: 160 dB SPL
 // The square of a smaller sample rounds to zero.
 constexpr float kFaint = 0.7f;
 
@@ -37,11 +37,11 @@ void InputCheck::admit(const Plan& plan, const Input& input, bool last) {
     const std::span<const float> samples(input.data + row * input.row_stride, input.samples);
     const float peak = check_samples(samples, samples_).peak;
     if (!plan.takes_sound || plan.linear) continue;
-    require(peak <= kMostPeak, "the sound peaks at ", peak, " Pa, far over ", kMostLevel, kRemedy);
+    require(peak <= kMaxPeak, "the sound peaks at ", peak, " Pa, far over ", kMaxLevel, kRemedy);
     add_energy(samples, peak < kFaint, plan.fs, energy.at(row));
     if (!last) continue;
     const double level = level_of(energy[row].whole, samples_ + input.samples);
-    require(level <= kMostLevel, "the sound is at ", level, " dB SPL, over ", kMostLevel, kRemedy);
+    require(level <= kMaxLevel, "the sound is at ", level, " dB SPL, over ", kMaxLevel, kRemedy);
   }
   energy_ = energy;
   samples_ += input.samples;
@@ -61,8 +61,8 @@ void InputCheck::add_energy(std::span<const float> samples, bool faint, double f
     energy.whole += sum;
     energy.this_second += sum;
     const double level = level_of(energy.this_second, second);
-    require(level <= kMostLevelOfASecond, "a second of the sound reaches ", level,
-            " dB SPL, far over ", kMostLevel, kRemedy);
+    require(level <= kMaxLevelOfASecond, "a second of the sound reaches ", level,
+            " dB SPL, far over ", kMaxLevel, kRemedy);
   }
 }
 

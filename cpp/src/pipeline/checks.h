@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "core/error.h"
 #include "pipeline/plan.h"
+#include "runtime/error.h"
 
 namespace basilar {
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "core/aligned.h"
-#include "core/transpose_kernel.h"
+#include "ops/transpose_kernel.h"
+#include "runtime/aligned.h"
 
 namespace basilar {
 namespace {
 
 // A group runs for as long as its longest clip. Below this fraction of busy lanes it would lose.
-constexpr double kLeastFill = 0.85;
+constexpr double kMinFill = 0.85;
 constexpr int kBlock = 64;
 constexpr int kSamplesBetweenCheckpoints = 4096;
 
@@ -35,7 +35,7 @@ std::vector<ClipGroup> take_clip_groups(const Plan& plan, std::vector<const Clip
     const auto last = first + std::min<std::ptrdiff_t>(kLanes, clips.end() - first);
     double samples = 0;
     for (auto clip = first; clip != last; ++clip) samples += (*clip)->input.samples;
-    const double cost = kLeastFill * kLanes * (*first)->input.samples;
+    const double cost = kMinFill * kLanes * (*first)->input.samples;
     // A group cannot be divided, so it must not be more than one thread's part of the work.
     if (samples > cost && cost * threads <= total) {
       groups.emplace_back(first, last);
@@ -58,7 +58,7 @@ void run_clip_group(const Plan& plan, const ClipGroup& clips, Worker& worker) {
 
   const auto transpose = BASILAR_SELECT(basilar::transpose);
   AlignedVector<float> rows(kLanes * kBlock), sound(kBlock * kLanes), signal(kBlock * lanes),
-      frames(reducer.most_given(kBlock) * lanes);
+      frames(reducer.max_given(kBlock) * lanes);
   StageOutputs to_signal, to_frames;
   to_signal.signals[port] = {signal.data(), lanes, lanes};
   to_frames.signals[0] = {frames.data(), lanes, lanes};

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/parallel.h"
 #include "pipeline/plan.h"
+#include "runtime/parallel.h"
 
 namespace basilar {
 

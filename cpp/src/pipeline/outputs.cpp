@@ -2,9 +2,9 @@
 
 #include <new>
 
-#include "core/error.h"
-#include "core/huge_pages.h"
-#include "core/memory.h"
+#include "runtime/error.h"
+#include "runtime/huge_pages.h"
+#include "runtime/memory.h"
 
 namespace basilar {
 namespace {

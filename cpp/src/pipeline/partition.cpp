@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/dispatch.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 namespace {
@@ -46,8 +46,8 @@ int count_spike_shards(const Plan& plan, int threads) {
   if (plan.whole_cost > 0) return count;
   // A recursion on one vector waits for itself, so shards have two if there are enough.
   const int vectors = ceil_div(channels, kLanes);
-  const int most_turns = vectors < 2 * threads ? vectors : ceil_div(vectors, 2);
-  if (threads > 1) count = std::max(count, std::min(2 * threads, most_turns));
+  const int max_turns = vectors < 2 * threads ? vectors : ceil_div(vectors, 2);
+  if (threads > 1) count = std::max(count, std::min(2 * threads, max_turns));
   return std::max(count, ceil_div(channels, kCachedChannels));
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "frames/reducers.h"
+#include "ops/reducers.h"
 #include "pipeline/checks.h"
 #include "pipeline/clip_group.h"
 #include "pipeline/scheduler.h"

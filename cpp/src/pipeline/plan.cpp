@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "core/dispatch.h"
-#include "core/model.h"
-#include "core/samples.h"
-#include "core/text.h"
-#include "frames/reducers.h"
+#include "ops/reducers.h"
+#include "ops/samples.h"
 #include "pipeline/chain.h"
+#include "pipeline/model.h"
 #include "pipeline/two_ears.h"
+#include "runtime/dispatch.h"
+#include "runtime/text.h"
 
 namespace basilar {
 namespace {
 
-constexpr int kMostTrials = 1000000;
+constexpr int kMaxTrials = 1000000;
 
 StageInfo describe_input(const Plan& plan, const PipelineOptions& options) {
   StageInfo input = {.fs = options.fs, .channels = 1, .ports = {{"input", ""}}};
@@ -30,7 +30,7 @@ StageInfo describe_input(const Plan& plan, const PipelineOptions& options) {
   input.channels = options.input_channels ? options.input_channels : std::ssize(input.cf);
   require(input.channels != 0, first, " takes (channels, time), not sound: put a cochlea before ",
           "it, or say which channels its input has with cf=");
-  require_within("the number of input channels", input.channels, 1, kMostChannels);
+  require_within("the number of input channels", input.channels, 1, kMaxChannels);
   if (!input.cf.empty()) {
     check_cf(input.cf);
     require(std::ssize(input.cf) == input.channels, "the input has ", input.channels,
@@ -172,12 +172,12 @@ void mark_whole(Plan& plan) {
 
 void summarize(Plan& plan) {
   plan.whole_cost = plan.divisible_cost = 0;
-  int most_block = StageInfo{}.most_block;
+  int max_block = StageInfo{}.max_block;
   for (const PlanNode& node : plan.nodes) {
     if (!node.runs()) continue;
     const StageInfo& info = node.info();
     plan.block = std::max(plan.block, node.design->block(node.wanted));
-    most_block = std::min(most_block, info.most_block);
+    max_block = std::min(max_block, info.max_block);
     plan.linear &= info.linear;
     plan.random |= info.random;
     if (node.whole) {
@@ -186,7 +186,7 @@ void summarize(Plan& plan) {
       plan.divisible_cost += 1e-9 * info.cost * padded(std::ssize(plan.channels));
     }
   }
-  plan.block = std::min(plan.block, most_block);
+  plan.block = std::min(plan.block, max_block);
   for (const OutputInfo& output : plan.outputs) {
     constexpr double kStoreCost = 0.2e-9;
     if (!output.spikes) plan.divisible_cost += kStoreCost * output.rows() * output.fs / plan.fs;
@@ -206,7 +206,7 @@ Plan::Plan(const std::vector<Model>& chain, const PipelineOptions& options)
   const auto check_rate = takes_sound ? check_sound_rate : check_sample_rate;
   check_rate(fs);
   check_rate(options.source_fs.value_or(fs));
-  require_within("trials", trials, 1, kMostTrials);
+  require_within("trials", trials, 1, kMaxTrials);
   design_models(*this, options);
   frames = options.frames;
   add_outputs(*this, options);

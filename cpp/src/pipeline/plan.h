@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "basilar/pipeline.h"
-#include "core/stage.h"
+#include "pipeline/stage.h"
 
 namespace basilar {
 
 struct PlanNode {
   std::shared_ptr<const Design> design;
   int parent;  // -1 for the first model
-  std::array<bool, kMostPorts> wanted = {};
+  std::array<bool, kMaxPorts> wanted = {};
   bool whole = false;  // every shard runs all of its channels
 
   const StageInfo& info() const { return design->info(); }

@@ -8,14 +8,14 @@ namespace {
 
 // Of a chunk, through all shards: its spikes are then sorted within the level-2 cache.
 constexpr double kChunkSeconds = 400e-6;
-constexpr double kMostChunkSamples = 4096;
+constexpr double kMaxChunkSamples = 4096;
 // By so many chunks a thread lets its shard lead before it fetches another's state into its cache.
-constexpr std::int64_t kMostLead = 8;
+constexpr std::int64_t kMaxLead = 8;
 
 int chunk_samples(const Plan& plan, int shards) {
   const double seconds = kChunkSeconds * std::max(1.0, shards / 4.0);  // many would crowd the lock
   const double samples =
-      std::min(seconds / plan.divisible_cost, (plan.gives_spikes ? 1 : 4) * kMostChunkSamples);
+      std::min(seconds / plan.divisible_cost, (plan.gives_spikes ? 1 : 4) * kMaxChunkSamples);
   return std::max(1, static_cast<int>(samples / plan.block)) * plan.block;
 }
 
@@ -37,7 +37,7 @@ Scheduler::Scheduler(const Plan& plan, int shards, std::uint64_t seed, std::uint
       tasks_(shards) {}
 
 // The last chunk also has what was held back, and another may have part of a block more.
-int Scheduler::most_columns(int output) const {
+int Scheduler::max_columns(int output) const {
   const double seconds = (chunk_samples_ + plan_.block) / plan_.fs + plan_.latency;
   return static_cast<int>(std::ceil(seconds * plan_.outputs[output].fs));
 }
@@ -52,7 +52,7 @@ void Scheduler::open(Task& task) {
   for (int output = 0; output < std::ssize(writers_); ++output) {
     const OutputInfo& info = plan_.outputs[output];
     if (!info.spikes) continue;
-    writers_[output].emplace(info.fibers, info.ears, plan_.trials, most_columns(output));
+    writers_[output].emplace(info.fibers, info.ears, plan_.trials, max_columns(output));
   }
 }
 
@@ -62,8 +62,7 @@ void Scheduler::open(bool reserve) {
     if (reserve) task.shard->reserve_passed_spikes();
     ChunkSpikes& spikes = task.spare.emplace_back(plan_.outputs.size());
     for (int output = 0; reserve && output < std::ssize(writers_); ++output) {
-      if (writers_[output])
-        task.shard->reserve_spikes(output, most_columns(output), spikes[output]);
+      if (writers_[output]) task.shard->reserve_spikes(output, max_columns(output), spikes[output]);
     }
   }
 }
@@ -99,7 +98,7 @@ Scheduler::Task* Scheduler::next_task(Task* last) {
   const auto urgency = [&](const Task& task) {
     const std::int64_t left = chunks_ - task.chunks;
     if (task.busy || left == 0) return std::int64_t{0};
-    return left + (threaded_ && &task == last ? std::min(kMostLead, left / 4) : 0);
+    return left + (threaded_ && &task == last ? std::min(kMaxLead, left / 4) : 0);
   };
   Task& next = *std::ranges::max_element(tasks_, {}, urgency);
   return urgency(next) > 0 ? &next : nullptr;

@@ -44,7 +44,7 @@ class Scheduler {
 
   void open(Task& task);
   Task* next_task(Task* last);
-  int most_columns(int output) const;
+  int max_columns(int output) const;
 
   const Plan& plan_;
   const std::uint64_t seed_, clip_;

@@ -39,27 +39,27 @@ void Shard::open(int index, std::uint64_t seed, std::uint64_t clip) {
   Node& node = nodes_[index];
   node.channels.assign(range_.channels.begin(), range_.channels.end());
   if (whole || range_.runs_all) node.channels = all_channels(info.channels);
-  const int most_samples = parent < 0 ? plan_.block : nodes_[parent].most_given;
+  const int max_samples = parent < 0 ? plan_.block : nodes_[parent].max_given;
   const int lanes = padded(std::ssize(node.channels));
   const bool kept = std::ranges::count(plan_.sources, index, &PlanOutput::node) > 0;
-  node.stage = design->open({node.channels, most_samples, wanted, seed, clip,
+  node.stage = design->open({node.channels, max_samples, wanted, seed, clip,
                              kept ? range_.cut : TrainCut{}, range_.runs_all});
-  node.most_given = design->most_given(most_samples);
+  node.max_given = design->max_given(max_samples);
   for (int port = 0; port < std::ssize(info.ports); ++port) {
     if (!wanted[port]) continue;
     if (info.ports[port].kind == Kind::spikes) {
       node.outputs.spikes[port] = &node.spikes[port];
     } else {
       node.outputs.signals[port] =
-          node.signals[port].allocate(node.most_given, info.ports[port].planes(), lanes);
+          node.signals[port].allocate(node.max_given, info.ports[port].planes(), lanes);
     }
   }
   if (parent < 0) return;
   const int planes = plan_.nodes[parent].info().ports[info.input].planes();
   if (plan_.takes_sound_at(index)) {
-    node.input.allocate_sound(most_samples, planes);
+    node.input.allocate_sound(max_samples, planes);
   } else if (!whole && node.channels != nodes_[parent].channels) {
-    node.input.allocate(most_samples, planes, lanes);
+    node.input.allocate(max_samples, planes, lanes);
   }
 }
 
@@ -165,10 +165,10 @@ Trains Shard::trains_of(PlanOutput source) const {
 
 void Shard::reserve_passed_spikes() {
   for (int index = 0; index < std::ssize(nodes_); ++index) {
-    for (int port = 0; port < kMostPorts; ++port) {
+    for (int port = 0; port < kMaxPorts; ++port) {
       if (!nodes_[index].outputs.spikes[port]) continue;
       const std::int64_t each =
-          plan_.nodes[index].design->most_spikes(port, nodes_[index].most_given);
+          plan_.nodes[index].design->most_spikes(port, nodes_[index].max_given);
       nodes_[index].spikes[port].reserve(each * trains_of({index, port}).size());
     }
   }

@@ -3,11 +3,11 @@
 
 #include <optional>
 
-#include "core/parallel.h"
 #include "pipeline/buffers.h"
 #include "pipeline/partition.h"
 #include "pipeline/signal_sink.h"
 #include "pipeline/spike_order.h"
+#include "runtime/parallel.h"
 
 namespace basilar {
 
@@ -31,13 +31,13 @@ class Shard {
   struct Node {
     std::unique_ptr<Stage> stage;  // null if nothing depends on it
     std::vector<int> channels;
-    int most_given = 0;
+    int max_given = 0;
     std::int64_t given = 0;
     BlockBuffer input;  // only if the stage cannot read its source where that lies
     StageOutputs outputs;
-    std::array<BlockBuffer, kMostPorts> signals;
-    std::array<std::vector<Firing>, kMostPorts> spikes;
-    std::array<std::size_t, kMostPorts> passed = {};  // spikes that later stages have seen
+    std::array<BlockBuffer, kMaxPorts> signals;
+    std::array<std::vector<Firing>, kMaxPorts> spikes;
+    std::array<std::size_t, kMaxPorts> passed = {};  // spikes that later stages have seen
   };
   struct Sink {
     std::optional<SignalSink> signal;

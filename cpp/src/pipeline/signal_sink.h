@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "basilar/pipeline.h"
-#include "core/aligned.h"
-#include "core/block.h"
-#include "core/parallel.h"
+#include "pipeline/block.h"
 #include "pipeline/store_kernel.h"
+#include "runtime/aligned.h"
+#include "runtime/parallel.h"
 
 namespace basilar {
 

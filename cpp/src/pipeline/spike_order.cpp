@@ -5,9 +5,9 @@
 #include <new>
 #include <numeric>
 
-#include "core/huge_pages.h"
-#include "core/memory.h"
-#include "core/model.h"
+#include "pipeline/model.h"
+#include "runtime/huge_pages.h"
+#include "runtime/memory.h"
 
 namespace basilar {
 namespace {
@@ -55,7 +55,7 @@ void order_by_train(std::span<const Firing> firings, const Trains& trains, int o
 
 SpikeWriter::Divisor::Divisor(int divisor)
     : divisor_(divisor),
-      shift_(std::bit_width(unsigned{kMostSpikeTrains}) + std::bit_width(divisor_)),
+      shift_(std::bit_width(unsigned{kMaxSpikeTrains}) + std::bit_width(divisor_)),
       factor_((std::uint64_t{1} << shift_) / divisor_ + 1) {}
 
 std::int32_t SpikeWriter::Divisor::take(std::uint32_t& number) const {
@@ -63,8 +63,8 @@ std::int32_t SpikeWriter::Divisor::take(std::uint32_t& number) const {
   return std::exchange(number, quotient) - quotient * divisor_;
 }
 
-SpikeWriter::SpikeWriter(int fibers, int ears, int trials, int most_samples)
-    : fibers_(fibers), ears_(ears), trials_(trials), ends_(most_samples + 1) {}
+SpikeWriter::SpikeWriter(int fibers, int ears, int trials, int max_samples)
+    : fibers_(fibers), ears_(ears), trials_(trials), ends_(max_samples + 1) {}
 
 void SpikeWriter::append(std::span<const SpikeBatch* const> batches, double growth,
                          std::vector<Spike>& spikes) {

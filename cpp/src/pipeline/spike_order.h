@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "basilar/spike.h"
-#include "core/trains.h"
+#include "pipeline/trains.h"
 
 namespace basilar {
 
@@ -26,7 +26,7 @@ void order_by_train(std::span<const Firing> firings, const Trains& trains, int o
 // Turns the batches of one output into its list of spikes.
 class SpikeWriter {
  public:
-  SpikeWriter(int fibers, int ears, int trials, int most_samples);
+  SpikeWriter(int fibers, int ears, int trials, int max_samples);
 
   // The batches cover the same samples, and come in the order of their trains. `growth` is how
   // many times longer than after these the list is expected to become.

@@ -1,6 +1,6 @@
-#include "core/simd.h"
-#include "core/transpose_tile.h"
+#include "ops/transpose_tile.h"
 #include "pipeline/store_kernel.h"
+#include "runtime/simd.h"
 
 namespace basilar {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-#include "core/random.h"
+#include "runtime/error.h"
+#include "runtime/random.h"
 
 namespace basilar {
 namespace {
@@ -11,12 +11,12 @@ namespace {
 // Where one ear's planes lie among those of both.
 struct EarLayout {
   int input_planes, trials;
-  std::array<int, kMostPorts> planes = {};
+  std::array<int, kMaxPorts> planes = {};
 
   Block of(int ear, const Block& input) const { return input.from(0, ear * input_planes); }
 
   StageOutputs of(int ear, StageOutputs outputs) const {
-    for (int port = 0; port < kMostPorts; ++port) {
+    for (int port = 0; port < kMaxPorts; ++port) {
       outputs.signals[port] = outputs.signals[port].from(0, ear * planes[port]);
     }
     return outputs;
@@ -32,11 +32,11 @@ struct TwoStages final : Stage {
   int each(const StageOutputs& outputs, Run run) {
     int given = 0;
     for (int ear = 0; ear < 2; ++ear) {
-      std::array<std::size_t, kMostPorts> before;
+      std::array<std::size_t, kMaxPorts> before;
       std::ranges::transform(outputs.spikes, before.begin(),
                              [](auto* list) { return list ? list->size() : 0; });
       given = run(ear, layout.of(ear, outputs));
-      for (int port = 0; port < kMostPorts; ++port) {
+      for (int port = 0; port < kMaxPorts; ++port) {
         if (!outputs.spikes[port]) continue;
         for (Firing& firing : std::span(*outputs.spikes[port]).subspan(before[port])) {
           firing.train += (firing.train / layout.trials + ear) * layout.trials;
@@ -115,13 +115,13 @@ class TwoEarsDesign final : public Design {
     return open_both<TwoBackwardPasses>(&Design::open_backward, setup);
   }
 
-  int block(const std::array<bool, kMostPorts>& wanted) const override {
+  int block(const std::array<bool, kMaxPorts>& wanted) const override {
     return ears_[0]->block(wanted);
   }
   std::int64_t given(std::int64_t samples, bool flushed) const override {
     return ears_[0]->given(samples, flushed);
   }
-  int most_given(int samples) const override { return ears_[0]->most_given(samples); }
+  int max_given(int samples) const override { return ears_[0]->max_given(samples); }
   std::int64_t most_spikes(int port, std::int64_t samples) const override {
     return ears_[0]->most_spikes(port, samples);
   }

@@ -1,7 +1,7 @@
 // Gives two ears to a model that knows one: a design and a stage for each, side by side.
 #pragma once
 
-#include "core/stage.h"
+#include "pipeline/stage.h"
 
 namespace basilar {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "basilar/generators.h"
-#include "core/model.h"
+#include "pipeline/model.h"
 #include "spikes/kernel.h"
 
 namespace basilar {

@@ -6,8 +6,8 @@
 
 #include <numbers>
 
-#include "core/simd_math.h"
-#include "core/transpose_tile.h"
+#include "ops/transpose_tile.h"
+#include "runtime/simd_math.h"
 
 namespace basilar {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/random.h"
+#include "runtime/random.h"
 #include "spikes/design.h"
 #include "spikes/jackson_start.h"
 
@@ -41,7 +41,7 @@ class GeneratorFibers {
       int due = 0;
       // Whole runs, so that the inner loop has one exit to predict.
       constexpr int kRun = 64;
-      while (fiber < end && due + kRun <= Candidates::kMost) {
+      while (fiber < end && due + kRun <= Candidates::kCapacity) {
         for (const int last = std::min(end, fiber + kRun); fiber < last; ++fiber) {
           due_[due] = fiber;
           due += thresholds_[fiber] <= rate.total(lanes_[fiber]);
@@ -128,7 +128,7 @@ class GeneratorFibers {
   std::vector<Starting> starting_;
 
   template <class T>
-  using ForCandidates = std::array<T, Candidates::kMost>;
+  using ForCandidates = std::array<T, Candidates::kCapacity>;
   Candidates candidates_ = {};
   ForCandidates<int> due_, sample_;
   ForCandidates<std::array<int, 2>> fired_;

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "basilar/generators.h"
-#include "core/random.h"
+#include "runtime/random.h"
 
 namespace basilar {
 

@@ -9,8 +9,8 @@
 
 #include <cstdint>
 
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 
@@ -42,14 +42,14 @@ struct StepSumJob {
 };
 
 struct alignas(64) Candidates {
-  static constexpr int kMost = 256;
+  static constexpr int kCapacity = 256;
 
-  float rate[kMost];
-  float age[kMost];                       // since the dead time ended
-  std::int32_t toss[kMost], draw[kMost];  // 31 random bits each
+  float rate[kCapacity];
+  float age[kCapacity];                           // since the dead time ended
+  std::int32_t toss[kCapacity], draw[kCapacity];  // 31 random bits each
   // Results.
-  float margin[kMost];  // positive if it fires
-  float wait[kMost];    // the hazard to pass before the fibre's next candidate
+  float margin[kCapacity];  // positive if it fires
+  float wait[kCapacity];    // the hazard to pass before the fibre's next candidate
 };
 
 template <Isa>

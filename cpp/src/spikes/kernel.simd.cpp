@@ -1,12 +1,12 @@
 #include "spikes/kernel.h"
 
-#include "core/simd.h"
+#include "runtime/simd.h"
 
 namespace basilar {
 namespace {
 
 // Makes a candidate certain, yet leaves the sum of hazards its precision whatever the rate.
-constexpr float kMostHazard = 32;
+constexpr float kMaxHazard = 32;
 
 BASILAR_INLINE Vec expected_events(const SpikeCoefficients& k, Vec rate) {
   return xsimd::max(rate, Vec(0.f)) * k.period;
@@ -14,8 +14,8 @@ BASILAR_INLINE Vec expected_events(const SpikeCoefficients& k, Vec rate) {
 
 BASILAR_INLINE Vec hazard(SpikeLaw law, Vec x) {
   // x / (1 - x) is a cheap bound on -ln(1 - x).
-  if (law == SpikeLaw::zhang) x /= xsimd::max(1.f - x, Vec(0.5f / kMostHazard));
-  return xsimd::min(x, Vec(kMostHazard));
+  if (law == SpikeLaw::zhang) x /= xsimd::max(1.f - x, Vec(0.5f / kMaxHazard));
+  return xsimd::min(x, Vec(kMaxHazard));
 }
 
 // 1 - exp(-h). The series serves all ordinary rates, to 2e-7.

@@ -14,7 +14,7 @@ class GeneratorModel : public ModelWith<Self, ParameterStruct> {
   static void declare(ParameterStruct& p, Fields& field) {
     auto& [dead_time, c0, s0, c1, s1] = p.refractoriness;
     field("fibers", p.fibers, "In each channel, and for each fibre or class that the rate has.", "",
-          {1, kMostSpikeTrains});
+          {1, kMaxSpikeTrains});
     field("dead_time", dead_time, "After a spike, in which the fibre cannot fire.", "seconds",
           {0, 10});
     field("c0", c0, "The weight of the fast recovery.", "", kFraction);

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/dispatch.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

@@ -1,5 +1,5 @@
 // A generator behind a rate that is given at every sample.
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 #include "spikes/fibers.h"
 #include "spikes/search.h"
 
@@ -36,8 +36,8 @@ class GeneratorStage final : public Stage {
       : coefficients_(design.coefficients),
         fibers_(design, setup),
         totals_(std::size_t{1} * design.info().ears * design.rate_trials * design.classes * plane),
-        sums_(totals_.size() * (setup.most_samples + 1)),
-        tile_(std::ptrdiff_t{setup.most_samples + 1} * kLanes) {
+        sums_(totals_.size() * (setup.max_samples + 1)),
+        tile_(std::ptrdiff_t{setup.max_samples + 1} * kLanes) {
     fibers_.trains().each([&](TrainLabel label) {
       const int rate = label.ear * design.rate_trials + label.trial % design.rate_trials;
       fibers_.add((rate * design.classes + label.fiber / design.fibers) * plane + label.channel,

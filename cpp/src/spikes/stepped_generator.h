@@ -8,8 +8,8 @@ namespace basilar {
 
 class SteppedGenerator {
  public:
-  SteppedGenerator(const GeneratorDesign& design, const StageSetup& setup, int most_steps)
-      : fs_(design.info().fs), fibers_(design, setup), sums_(most_steps) {}
+  SteppedGenerator(const GeneratorDesign& design, const StageSetup& setup, int max_steps)
+      : fs_(design.info().fs), fibers_(design, setup), sums_(max_steps) {}
 
   // In the order of the groups.
   void add(int group, int lane, TrainLabel label, const StageSetup& setup);

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 #include "spikes/kernel.h"
 
 namespace basilar {
@@ -69,7 +69,7 @@ struct RateLane {
 // The running sums of one SteppedRate at a time.
 class RateSums {
  public:
-  explicit RateSums(int most_steps) : sums_((most_steps + 1) * kLanes) {}
+  explicit RateSums(int max_steps) : sums_((max_steps + 1) * kLanes) {}
 
   // Returns the first `count` lanes. `before` has their sums before the block's first step, and
   // moves on to the next block's.

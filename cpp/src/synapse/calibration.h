@@ -3,7 +3,7 @@
 #pragma once
 
 #include "basilar/calibration.h"
-#include "core/model.h"
+#include "pipeline/model.h"
 
 namespace basilar {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/model.h"
+#include "pipeline/model.h"
 
 namespace basilar {
 namespace {
@@ -37,7 +37,7 @@ void fiber_fields(FiberChoice& choice, Fields& field, Limits spont) {
   if (counts.size() == 3) choice.fibers = Fibers{counts[0], counts[1], counts[2]};
   require(choice.spont.empty() || !std::holds_alternative<Fibers>(choice.fibers),
           "give either spont, or counts of low, medium and high fibers, not both");
-  require_within("the number of fibers", total(choice), 1, kMostSpikeTrains);
+  require_within("the number of fibers", total(choice), 1, kMaxSpikeTrains);
 }
 
 int count_fibers(const FiberChoice& choice) { return static_cast<int>(total(choice)); }

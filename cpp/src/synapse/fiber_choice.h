@@ -1,7 +1,7 @@
 #pragma once
 
 #include "basilar/fibers.h"
-#include "core/fields.h"
+#include "pipeline/fields.h"
 
 namespace basilar {
 

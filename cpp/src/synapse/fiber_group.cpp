@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/error.h"
+#include "runtime/error.h"
 
 namespace basilar {
 
@@ -14,9 +14,9 @@ void FiberPlanes::shape(std::vector<Port>& ports) const {
   }
 }
 
-void FiberPlanes::check_room(const StageSetup& setup, int most_given) const {
-  constexpr double kMostValues = 1 << 28;
-  const double most = kMostValues / most_given / padded(std::ssize(setup.channels));
+void FiberPlanes::check_room(const StageSetup& setup, int max_given) const {
+  constexpr double kMaxValues = 1 << 28;
+  const double most = kMaxValues / max_given / padded(std::ssize(setup.channels));
   require(!wants_signals(setup.wanted) || 1.0 * ears * trials * fibers <= most,
           "a signal for each of ", 1.0 * ears * trials * fibers,
           " fibers and trials at every CF needs too much memory; ",

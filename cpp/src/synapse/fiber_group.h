@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "core/dispatch.h"
-#include "core/stage.h"
+#include "pipeline/stage.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 
@@ -20,7 +20,7 @@ struct FiberPlanes {
   void shape(std::vector<Port>& ports) const;
 
   // Refuses signals whose blocks would take more than a few gigabytes.
-  void check_room(const StageSetup& setup, int most_given) const;
+  void check_room(const StageSetup& setup, int max_given) const;
 
   int column(TrainLabel label, int channels) const {
     return ((label.ear * trials + label.trial) * fibers + label.fiber) * padded(channels) +
@@ -40,7 +40,7 @@ struct FiberGroup {
 };
 
 // Port 0 holds the spikes, and the others are signals.
-inline bool wants_signals(const std::array<bool, kMostPorts>& wanted) {
+inline bool wants_signals(const std::array<bool, kMaxPorts>& wanted) {
   return std::count(wanted.begin() + 1, wanted.end(), true) > 0;
 }
 

@@ -10,7 +10,7 @@ from basilar.arguments import whole
 class Classifier:
     """One of the paper's two networks, and how to train it.
 
-    Training lasts `epochs`, or `least_steps` batches if that is longer, while the learning rate
+    Training lasts `epochs`, or `min_steps` batches if that is longer, while the learning rate
     falls linearly to zero. `filters` is the width of the CNN's convolutions.
     """
 
@@ -20,7 +20,7 @@ class Classifier:
     learning_rate: float = 1e-3
     batch_size: int = 32
     epochs: int = 6
-    least_steps: int = 80
+    min_steps: int = 80
     dropout: float = 0.2
     filters: int = 16
 
@@ -33,7 +33,7 @@ class Classifier:
             raise ValueError(f"learning_rate must be positive, not {self.learning_rate}")
         if not 0 <= self.dropout < 1:
             raise ValueError(f"dropout must be from 0 to under 1, not {self.dropout}")
-        for name, least in {"batch_size": 4, "epochs": 1, "least_steps": 0, "filters": 1}.items():
+        for name, least in {"batch_size": 4, "epochs": 1, "min_steps": 0, "filters": 1}.items():
             whole(name, getattr(self, name), least, 2**31)
 
 
@@ -47,10 +47,10 @@ PAPER_CLASSIFIERS = {
         learning_rate=0.4,
         batch_size=400,
         epochs=30,
-        least_steps=0,
+        min_steps=0,
         filters=32,
     ),
     "dnn": Classifier(
-        "dnn", optimizer="adadelta", learning_rate=0.6, batch_size=6000, epochs=100, least_steps=0
+        "dnn", optimizer="adadelta", learning_rate=0.6, batch_size=6000, epochs=100, min_steps=0
     ),
 }

@@ -67,7 +67,7 @@ def train_and_score(
     scaling = Scaling(examples, chosen)
     targets = torch.tensor(labels, dtype=torch.float32)
     per_epoch = math.ceil(len(chosen) / classifier.batch_size)
-    steps = max(classifier.epochs * per_epoch, classifier.least_steps)
+    steps = max(classifier.epochs * per_epoch, classifier.min_steps)
     with _repeatable(seed):
         network = build_network(classifier, *examples.shape[1:])
         kind, options = _OPTIMIZERS[classifier.optimizer]

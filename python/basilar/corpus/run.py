@@ -67,7 +67,7 @@ def run_corpus(
     threads, overwrite = as_threads(threads), as_flag("overwrite", overwrite)
     cpus = thread_count(threads)
     # A GPU in exclusive-process mode admits one process, so more must be asked for.
-    most_processes = 1 if job.on_gpu and threads is None else cpus
+    max_processes = 1 if job.on_gpu and threads is None else cpus
     run = _Run(inputs, Path(output).absolute(), progress)
     with described.locked(run.folder), ExitStack() as stack:
         earlier = Earlier(run.folder, overwrite)
@@ -75,7 +75,7 @@ def run_corpus(
         def start(files: int, worthwhile: bool) -> Workers:
             if scheduler is not None:
                 return stack.enter_context(closing(Cluster(scheduler)))
-            count = min(most_processes, files) if worthwhile else 1
+            count = min(max_processes, files) if worthwhile else 1
             if count > 1 or earlier.may_have_crashed:
                 return stack.enter_context(closing(Processes(max(1, count))))
             return ThisProcess()
@@ -185,15 +185,15 @@ class _Run:
         A GPU is kept busy by large batches instead.
         """
         total = self.report.seconds - self.report.seconds_done
-        most_files, most_seconds = _CHUNK_FILES, min(_CHUNK_SECONDS, total / (8 * workers))
+        max_files, max_seconds = _CHUNK_FILES, min(_CHUNK_SECONDS, total / (8 * workers))
         if job.on_gpu:
-            most_files, most_seconds = job.together, _GPU_CHUNK_SECONDS
+            max_files, max_seconds = job.together, _GPU_CHUNK_SECONDS
         chunk: list[Recording] = []
         seconds = 0.0
         for recording in sorted(self.stale, key=lambda each: -self._headers[each].seconds):
             chunk.append(recording)
             seconds += self._headers[recording].seconds
-            if len(chunk) == most_files or seconds >= most_seconds:
+            if len(chunk) == max_files or seconds >= max_seconds:
                 yield chunk
                 chunk, seconds = [], 0.0
         if chunk:

@@ -163,14 +163,14 @@ class Pipeline:
         )
 
     def _run_blocks(
-        self, blocks: Iterator[Samples], fs: float, most_samples: int, options: Options
+        self, blocks: Iterator[Samples], fs: float, max_samples: int, options: Options
     ) -> Result:
         """What a call gives for the blocks of a sound end to end, which are never all held."""
         prepared = self._prepare(make_request(options, fs))
         seed, clip, threads = self._run_options(prepared.is_random, options)
         outputs, lengths = prepared.native.run_blocks(
             resample_blocks(blocks, fs, prepared.fs),
-            math.ceil(most_samples * prepared.fs / fs),
+            math.ceil(max_samples * prepared.fs / fs),
             seed,
             clip,
             threads,

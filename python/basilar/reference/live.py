@@ -43,10 +43,10 @@ class Governor:
             self.cells = np.append(self.cells, np.zeros(1, _CELL))
 
 
-def _for_snr(past: NDArray[np.void], fraction: float, guess: float, least_energy: float) -> float:
+def _for_snr(past: NDArray[np.void], fraction: float, guess: float, min_energy: float) -> float:
     """The error is taken to grow in proportion to the threshold, up to a cell's whole energy."""
     energies, slopes = past["energy"], past["error_per_threshold"]
-    guessed_error = fraction * max(least_energy - energies.sum(), 0)
+    guessed_error = fraction * max(min_energy - energies.sum(), 0)
     allowed = fraction * energies.sum() + guessed_error
     threshold = 0.0
     for _ in range(4):  # Newton's method

@@ -10,8 +10,8 @@
 // Equations and symbols: docs/equations/baumgarte.md.
 #pragma once
 
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar::baumgarte {
 

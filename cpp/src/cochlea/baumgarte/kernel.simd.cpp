@@ -1,7 +1,7 @@
 #include "cochlea/baumgarte/kernel.h"
 
-#include "core/simd.h"
-#include "core/transpose_tile.h"
+#include "ops/transpose_tile.h"
+#include "runtime/simd.h"
 
 namespace basilar::baumgarte {
 namespace {

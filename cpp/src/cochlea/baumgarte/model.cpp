@@ -1,4 +1,4 @@
-#include "core/model.h"
+#include "pipeline/model.h"
 
 #include <algorithm>
 
@@ -8,12 +8,12 @@ namespace basilar {
 namespace {
 
 constexpr double kAuthorsRate = 100000;
-constexpr int kMostSections = 280;  // 59 kHz; higher ones amplify rounding errors too much
-constexpr double kMostRate = 1e6;   // rounding errors grow with the rate
+constexpr int kMaxSections = 280;  // 59 kHz; higher ones amplify rounding errors too much
+constexpr double kMaxRate = 1e6;   // rounding errors grow with the rate
 
 // The circuit diverges unless the middle ear and every section resonate below the Nyquist
 // frequency. It is stable, with any switches, at all rates from this one up.
-double least_rate(int sections) {
+double min_rate(int sections) {
   return std::max(8000.0, std::ceil(2.002 * baumgarte::resonances(sections).back()));
 }
 
@@ -48,7 +48,7 @@ class BaumgarteModel final : public ModelWith<BaumgarteModel, Baumgarte> {
 
   static void declare(Parameters& p, Fields& field) {
     field("num_sections", p.num_sections, "Counted from the apex; 251 span 5 Hz to 21 kHz.", "",
-          {2, kMostSections});
+          {2, kMaxSections});
     field("feedback", p.feedback, "False gives a passive cochlea, 64 dB less sensitive at 1 kHz.");
     field("nonlinear", p.nonlinear, "False gives amplifiers that never saturate.");
     field("coupling", p.coupling,
@@ -59,13 +59,13 @@ class BaumgarteModel final : public ModelWith<BaumgarteModel, Baumgarte> {
   }
 
   double working_rate(double) const override {
-    return kAuthorsRate * std::ceil(least_rate(parameters_.num_sections) / kAuthorsRate);
+    return kAuthorsRate * std::ceil(min_rate(parameters_.num_sections) / kAuthorsRate);
   }
 
   std::unique_ptr<Design> design(const Upstream& sound) const override {
     const int sections = parameters_.num_sections;
     require_within(concat("with ", sections, " sections, the sample rate (Hz)"), sound.fs,
-                   least_rate(sections), kMostRate);
+                   min_rate(sections), kMaxRate);
     return std::make_unique<BaumgarteDesign>(parameters_, sound);
   }
 

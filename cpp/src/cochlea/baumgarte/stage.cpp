@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 
 namespace basilar::baumgarte {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cochlea/baumgarte/circuit.h"
-#include "core/stage.h"
+#include "pipeline/stage.h"
 
 namespace basilar::baumgarte {
 

@@ -72,7 +72,7 @@ class GainControl {
   }
 
  private:
-  static constexpr int kFar = kMostTaps / 2;
+  static constexpr int kFar = kMaxTaps / 2;
 
   // 1 - 2 r a + r^2 is written as (1 - r)^2 + r (2 - 2 a), which does not cancel.
   BASILAR_INLINE static V exact_gain(const V (&terms)[4], V u) {
@@ -95,7 +95,7 @@ class GainControl {
       return level;
     };
     if (design.reach == 1 && count_ > 1) return smooth_near(unsmoothed, own);
-    Spare<V, Count, 1, kMostTaps> spare;
+    Spare<V, Count, 1, kMaxTaps> spare;
     V* row = spare.or_else(spare_) + kFar;  // with room for the smoother's reach
     downward(count_, [&](int j) BASILAR_INLINE_LAMBDA { row[j] = unsmoothed(j); });
     for (int pass = 1;; ++pass) {

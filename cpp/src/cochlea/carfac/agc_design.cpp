@@ -2,15 +2,15 @@
 #include <algorithm>
 
 #include "cochlea/carfac/design.h"
-#include "core/error.h"
+#include "runtime/error.h"
 
 namespace basilar::carfac {
 namespace {
 
-constexpr int kMostPasses = 16;
+constexpr int kMaxPasses = 16;
 // A stage's share of the loop gain over its time constant, 1/s: 33 by default. A much faster loop
 // rings on loud sound, and amplifies rounding.
-constexpr double kMostFloatSpeed = 75;
+constexpr double kMaxFloatSpeed = 75;
 
 // The weight of each neighbour on either side.
 struct Smoother {
@@ -23,12 +23,12 @@ Smoother design_smoother(double shift, double spread) {
   if (const double moment = spread + shift * shift; moment <= 0.75) {
     return {1, 1, (moment - shift) / 2, 1 - moment, (moment + shift) / 2};
   }
-  for (int passes = 1; passes <= kMostPasses; ++passes) {
+  for (int passes = 1; passes <= kMaxPasses; ++passes) {
     const double step = shift / passes, moment = spread / passes + step * step;
     if (1 - 0.4 * moment < 0.15) continue;
     return {2, passes, moment / 10 - step / 6, 1 - 0.4 * moment, moment / 10 + step / 6};
   }
-  fail("the gain control would need over ", kMostPasses,
+  fail("the gain control would need over ", kMaxPasses,
        " passes to spread that far in one update: ",
        "raise the sample rate or agc_tau, or lower agc_decimation or the spreads");
 }
@@ -36,7 +36,7 @@ Smoother design_smoother(double shift, double spread) {
 AgcChannel<double> taps_of(const Smoother& smoother, int channel, int channels, bool legacy) {
   AgcChannel<double> result = {};
   const auto add = [&](int source, double weight) {
-    result.taps[kMostTaps / 2 + std::clamp(source, 0, channels - 1) - channel] += weight;
+    result.taps[kMaxTaps / 2 + std::clamp(source, 0, channels - 1) - channel] += weight;
   };
   add(channel, smoother.center);
   add(channel + 1, smoother.base);
@@ -80,7 +80,7 @@ void design_agc(const Carfac& p, double fs, Coefficients& design) {
                         .mix = mix};
     constants.agc_at_once &= s == 0 || decimation == 1;
     const double speed = std::pow(p.agc_stage_gain, s) / (total_gain * p.agc_tau[s]);
-    design.in_double |= too_slow_for_float(epsilon) || speed > kMostFloatSpeed;
+    design.in_double |= too_slow_for_float(epsilon) || speed > kMaxFloatSpeed;
     for (int channel = 0; channel < constants.channels; ++channel) {
       design.agc.push_back(taps_of(smoother, channel, constants.channels, p.legacy_cpp));
     }

@@ -2,18 +2,18 @@
 #include <algorithm>
 
 #include "cochlea/carfac/design.h"
-#include "core/error.h"
+#include "runtime/error.h"
 
 namespace basilar::carfac {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
-constexpr int kMostPoles = 2048;
+constexpr int kMaxPoles = 2048;
 // Rounding errors pass down the cascade like sound, so its peak gain says which precision it needs.
 // The default design has 61 dB.
-constexpr double kMostFloatGainDb = 70;
-constexpr double kMostLinearGainDb = 200, kMostGainDb = 280;
-constexpr double kMostFloatVelocityScale = 0.2;
+constexpr double kMaxFloatGainDb = 70;
+constexpr double kMaxLinearGainDb = 200, kMaxGainDb = 280;
+constexpr double kMaxFloatVelocityScale = 0.2;
 
 double erb(const Carfac& p, double hz) { return (p.erb_break_hz + hz) / p.erb_q; }
 
@@ -21,8 +21,8 @@ std::vector<double> pole_frequencies(const Carfac& p, double fs) {
   std::vector<double> poles;
   const double top = p.first_pole_angle * fs / (2 * kPi);
   for (double hz = top; hz > p.min_pole_hz; hz -= p.erb_step * erb(p, hz)) {
-    require(poles.size() < kMostPoles, "an erb_step of ", p.erb_step, " gives more than ",
-            kMostPoles, " channels; the usual range is 0.1 to 1");
+    require(poles.size() < kMaxPoles, "an erb_step of ", p.erb_step, " gives more than ", kMaxPoles,
+            " channels; the usual range is 0.1 to 1");
     poles.push_back(hz);
   }
   require(poles.size() >= 2, "fewer than two channels lie between min_pole_hz, ", p.min_pole_hz,
@@ -85,7 +85,7 @@ void add_channel(const Carfac& p, const Resonator& stage, double health, Coeffic
   channel.control.compression = 1 + (p.linear ? 0 : p.velocity_offset * p.velocity_offset);
   channel.control.gain = full;
   channel.undamping = a * range;
-  channel.least_radius = a * r0;
+  channel.min_radius = a * r0;
   channel.p_to_q = c * h / a;
   channel.q_to_p = c / (h * a);
   channel.velocity_scale = p.linear ? 0 : p.velocity_scale / h;
@@ -114,13 +114,13 @@ void design_cascade(const Carfac& p, double fs, Coefficients& design) {
     design.in_double |= too_slow_for_float(1 - stage.r0 - stage.range);
   }
   const bool compresses = !p.linear && p.velocity_scale > 0;
-  const double gain_db = peak_gain_db(stages), most = compresses ? kMostGainDb : kMostLinearGainDb;
+  const double gain_db = peak_gain_db(stages), most = compresses ? kMaxGainDb : kMaxLinearGainDb;
   require(gain_db <= most, "this cascade amplifies by ", std::round(gain_db), " dB, over ", most,
           " dB, so that rounding errors would drown the sound: erb_step must be about ",
           std::ceil(1e3 * p.erb_step * gain_db / most) / 1e3, " or more, or min_damping higher");
   // Without compression a loud sound's errors get the full gain; with too much, it turns chaotic.
   design.in_double |=
-      gain_db > kMostFloatGainDb || !compresses || p.velocity_scale > kMostFloatVelocityScale;
+      gain_db > kMaxFloatGainDb || !compresses || p.velocity_scale > kMaxFloatVelocityScale;
 
   Constants& constants = design.constants;
   constants.channels = static_cast<int>(stages.size());

@@ -3,7 +3,7 @@
 
 #include "cochlea/carfac/kernel.h"
 #include "cochlea/carfac/lanes.simd.h"
-#include "core/simd_math.h"
+#include "runtime/simd_math.h"
 
 namespace basilar::carfac {
 namespace {

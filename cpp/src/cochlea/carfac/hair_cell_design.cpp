@@ -2,14 +2,14 @@
 #include <algorithm>
 
 #include "cochlea/carfac/design.h"
-#include "core/error.h"
+#include "runtime/error.h"
 
 namespace basilar::carfac {
 namespace {
 
 constexpr double kHealthyFibers[kFiberClasses] = {500, 350, 250};
 constexpr double kNapPerSpikeRate = 1.2 / 220500;
-constexpr double kMostFloatLoss = 0.05;  // of the resting activity pattern
+constexpr double kMaxFloatLoss = 0.05;  // of the resting activity pattern
 
 double conductance(double bm) {
   const double z = bm + 0.175;
@@ -65,7 +65,7 @@ void design_synapse(const Carfac& p, double fs, Coefficients& design) {
     }
   }
   // The gain control answers lost fibres with more gain than the cascade was designed for.
-  design.in_double |= lost > kMostFloatLoss;
+  design.in_double |= lost > kMaxFloatLoss;
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace basilar::carfac {
 namespace {
 
 constexpr int kRounds = 200;
-constexpr int kMostTones = 128;
+constexpr int kMaxTones = 128;
 // The cascade's ends have little gain to lose. That is no news unless the audiogram reaches them.
 constexpr double kSpeechBandHz[] = {125, 8000};
 
@@ -51,7 +51,7 @@ class Cascade {
 // Smooth parts of the solution converge first, so the healths do not zigzag.
 std::vector<double> solve(const Cascade& cascade, const std::vector<double>& target_db) {
   constexpr double kNudge = 1e-6;
-  const int count = static_cast<int>(target_db.size()), stride = (count - 1) / kMostTones + 1;
+  const int count = static_cast<int>(target_db.size()), stride = (count - 1) / kMaxTones + 1;
   std::vector<double> health(count, 1), slope(count);
   for (int round = 0; round < kRounds; ++round) {
     std::vector<double> push(count), weight(count);

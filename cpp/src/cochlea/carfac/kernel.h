@@ -9,17 +9,17 @@
 // Equations and symbols: docs/equations/carfac.md.
 #pragma once
 
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar::carfac {
 
 inline constexpr int kFiberClasses = 3;
-inline constexpr int kMostAgcStages = 8;
-inline constexpr int kMostTaps = 5;
+inline constexpr int kMaxAgcStages = 8;
+inline constexpr int kMaxTaps = 5;
 // The most samples between two visits to the gain control and the outputs.
 inline constexpr int kSegment = 8;
-// Vectors of working space: kScratchRows * V + kMostTaps.
+// Vectors of working space: kScratchRows * V + kMaxTaps.
 inline constexpr int kScratchRows = (3 + kFiberClasses) * kSegment + 3;
 
 enum Output { kIhc, kBm, kOhc, kAgc, kUndamping, kReceptor, kRate, kOutputs };
@@ -56,7 +56,7 @@ struct Channel {
   X offset;  // what the high-pass takes away
   Cell<X> cell;
 
-  K least_radius;  // a r0
+  K min_radius;  // a r0
   K p_to_q, q_to_p;
   K velocity_scale;
   // Targets, as functions of the gain control's 1 - m.
@@ -83,7 +83,7 @@ struct AgcChannel {
   static constexpr int kStates = 2;
 
   X level, sum;
-  K taps[kMostTaps];  // from two channels below to two above
+  K taps[kMaxTaps];  // from two channels below to two above
 };
 
 struct AgcStage {
@@ -113,7 +113,7 @@ struct Constants {
   bool stage_delay, legacy, agc_at_once;
   HairCell cell;
   int agc_stages;
-  AgcStage agc[kMostAgcStages];
+  AgcStage agc[kMaxAgcStages];
 };
 
 struct Job {

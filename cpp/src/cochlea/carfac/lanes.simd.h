@@ -1,7 +1,7 @@
 // Moves between the lanes of CARFAC's layout (see kernel.h), in float or double.
 #pragma once
 
-#include "core/simd.h"
+#include "runtime/simd.h"
 
 namespace basilar::carfac {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cochlea/carfac/kernel.h"
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 
 namespace basilar::carfac {
 

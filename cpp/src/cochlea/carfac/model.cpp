@@ -1,4 +1,4 @@
-#include "core/model.h"
+#include "pipeline/model.h"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ namespace {
 
 constexpr Limits kTime = {1e-7, 100};
 // The lowest rate that the model has been checked at. Its hair cell is unstable under 3.6 kHz.
-constexpr double kLeastWorkingRate = 8000;
+constexpr double kMinWorkingRate = 8000;
 
 void declare_cascade(Carfac& p, Fields& field) {
   field("first_pole_angle", p.first_pole_angle, "The top channel's pole.", "rad/sample",
@@ -76,7 +76,7 @@ void check_lists(const Carfac& p) {
       p.fiber_survival.size() == 1 || p.fiber_survival.size() == carfac::kFiberClasses,
       "fiber_survival must have one value, or three: for high, medium and low spontaneous rate");
   const std::size_t stages = p.agc_tau.size();
-  require_within("the number of values in agc_tau", stages, 1, carfac::kMostAgcStages);
+  require_within("the number of values in agc_tau", stages, 1, carfac::kMaxAgcStages);
   const auto check_list = [&](std::string_view name, std::size_t size) {
     require(size == 0 || size == stages, name, " must have as many values as agc_tau, ", stages,
             ", not ", size);
@@ -149,7 +149,7 @@ class CarfacModel final : public ModelWith<CarfacModel, Carfac> {
     return carfac::make_design(parameters_, sound.continued);
   }
 
-  double working_rate(double fs) const override { return std::max(fs, kLeastWorkingRate); }
+  double working_rate(double fs) const override { return std::max(fs, kMinWorkingRate); }
 
   bool binaural() const override { return parameters_.ears == 2; }
 

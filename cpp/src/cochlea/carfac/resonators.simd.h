@@ -98,7 +98,7 @@ class Resonators {
     Channel<V, K>& c = channels_[stage.j];
     auto& [p, q] = stage.motion;
     auto& [compression, gain] = stage.control;
-    const V radius = V(c.least_radius) + (c.undamping += c.undamping_step) / compression;
+    const V radius = V(c.min_radius) + (c.undamping += c.undamping_step) / compression;
     const V before = q;
     q = radius * xsimd::fma(V(c.p_to_q), p, before);
     p = computed_here(radius * xsimd::fnma(V(c.q_to_p), before, p));

@@ -4,7 +4,7 @@
 
 #include "cochlea/carfac/design.h"
 #include "cochlea/carfac/layout.h"
-#include "core/error.h"
+#include "runtime/error.h"
 
 namespace basilar::carfac {
 namespace {
@@ -52,7 +52,7 @@ struct State {
   Kernel kernel;
   Job job = {};
   AlignedVector<Real> channels, extras, agc, scratch;
-  std::array<int, kMostAgcStages> received = {};
+  std::array<int, kMaxAgcStages> received = {};
 };
 
 template <class Real>
@@ -67,7 +67,7 @@ class CarfacStage final : public Stage {
     for (int ear = 0; ear < design.constants.ears; ++ear) {
       lay_out_runs(design.agc, {}, channels, kernel, state_.agc);
     }
-    state_.scratch.resize((kScratchRows * kernel.vectors + kMostTaps) * kernel.width);
+    state_.scratch.resize((kScratchRows * kernel.vectors + kMaxTaps) * kernel.width);
     state_.job.in_order = in_order;
   }
 
@@ -104,7 +104,7 @@ class ClipsStage final : public Stage {
     const int channels = design.constants.channels;
     state_.channels = lay_out_clips(design.channels, kPassThrough, channels, places);
     state_.agc = lay_out_clips(design.agc, {}, channels, places);
-    state_.scratch.resize((kScratchRows * state_.kernel.vectors + places + kMostTaps) * kLanes);
+    state_.scratch.resize((kScratchRows * state_.kernel.vectors + places + kMaxTaps) * kLanes);
   }
 
   int process(const Block& input, int samples, const StageOutputs& outputs) override {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "basilar/carfac.h"
-#include "core/stage.h"
+#include "pipeline/stage.h"
 
 namespace basilar::carfac {
 

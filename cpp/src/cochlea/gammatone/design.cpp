@@ -3,8 +3,8 @@
 #include <complex>
 #include <numbers>
 
-#include "core/aligned.h"
-#include "core/error.h"
+#include "runtime/aligned.h"
+#include "runtime/error.h"
 
 namespace basilar {
 namespace {
@@ -84,7 +84,7 @@ class GammatoneBackward final : public BackwardPass {
         linear_(!setup.wanted[kEnvelope] && form != GammatoneForm::cooke_rectified) {
     if (!setup.wanted[kEnvelope]) return;
     const int lanes = padded(std::ssize(setup.channels));
-    recorded_.resize(std::size_t{2} * setup.most_samples * lanes);
+    recorded_.resize(std::size_t{2} * setup.max_samples * lanes);
     real_ = {recorded_.data(), 2 * lanes, lanes};
   }
 

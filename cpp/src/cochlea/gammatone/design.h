@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cochlea/gammatone/kernel.h"
-#include "core/stage.h"
+#include "pipeline/stage.h"
 
 namespace basilar {
 

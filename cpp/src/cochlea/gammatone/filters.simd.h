@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cochlea/gammatone/kernel.h"
-#include "core/simd.h"
+#include "runtime/simd.h"
 
 namespace basilar {
 namespace {

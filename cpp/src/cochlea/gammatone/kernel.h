@@ -6,8 +6,8 @@
 // Equations and symbols: docs/equations/gammatone.md.
 #pragma once
 
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

@@ -1,7 +1,7 @@
 #include "basilar/gammatone.h"
 #include "cochlea/channels.h"
 #include "cochlea/gammatone/design.h"
-#include "core/model.h"
+#include "pipeline/model.h"
 
 namespace basilar {
 namespace {

@@ -5,16 +5,16 @@
 #include "basilar/zilany2014_synapse.h"
 #include "cochlea/zilany/bank.h"
 #include "cochlea/zilany/middle_ear.h"
-#include "core/denormals.h"
-#include "core/model.h"
 #include "pipeline/chain.h"
+#include "pipeline/model.h"
+#include "runtime/denormals.h"
 
 namespace basilar {
 namespace {
 
 constexpr double kToneSeconds = 0.05, kRampSeconds = 0.0025, kTrialSeconds = 0.055;
 constexpr double kCountFrom = 0.002, kCountUntil = 0.052;
-constexpr double kLeastRise = 10;  // spikes/s
+constexpr double kMinRise = 10;  // spikes/s
 
 double tone(double hz, double time) {
   const double ramp = std::clamp(std::min(time, kToneSeconds - time) / kRampSeconds, 0.0, 1.0);
@@ -49,7 +49,7 @@ std::vector<bool> Audiometer::hears(const std::vector<ToneTrial>& trials) {
   const std::vector<double> rates = firing_rates(trials);
   std::vector<bool> heard;
   for (std::size_t i = 0; i < rates.size(); ++i) {
-    heard.push_back(rates[i] > resting_rates_[i] + kLeastRise);
+    heard.push_back(rates[i] > resting_rates_[i] + kMinRise);
   }
   return heard;
 }
@@ -68,7 +68,7 @@ std::vector<double> Audiometer::firing_rates(const std::vector<ToneTrial>& trial
   ZilanyBank bank(designs, fs_);
   AlignedVector<ZilanyInput> input(groups);
   AlignedVector<float> potential(kZilanyTile * lanes);
-  AlignedVector<float> rate(synapse_design_->most_given(kZilanyTile) * lanes);
+  AlignedVector<float> rate(synapse_design_->max_given(kZilanyTile) * lanes);
 
   const std::vector<Port>& ports = synapse_design_->info().ports;
   const auto port = std::ranges::find(ports, "mean_rate", &Port::name) - ports.begin();

@@ -5,8 +5,8 @@
 
 #include "basilar/zilany2014.h"
 #include "cochlea/zilany/kernel.h"
-#include "core/aligned.h"
-#include "core/stage.h"
+#include "pipeline/stage.h"
+#include "runtime/aligned.h"
 
 namespace basilar {
 

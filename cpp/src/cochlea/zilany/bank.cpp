@@ -35,8 +35,8 @@ void ZilanyBank::process(std::span<ZilanyInput> input, int samples, Block ihc, B
   for (ZilanyInput& part : input) part.rows[0] = part.rows[samples];
 }
 
-LaneRing ZilanyBank::make_ring(std::uint32_t least_rows) {
-  const std::uint32_t rows = std::bit_ceil(least_rows);
+LaneRing ZilanyBank::make_ring(std::uint32_t min_rows) {
+  const std::uint32_t rows = std::bit_ceil(min_rows);
   return {rings_.emplace_back(rows * kLanes).data(), rows - 1};
 }
 

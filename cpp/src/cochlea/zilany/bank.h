@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cochlea/zilany/channel.h"
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 
 namespace basilar {
 
@@ -18,7 +18,7 @@ class ZilanyBank {
   void process(std::span<ZilanyInput> input, int samples, Block ihc, Block bm);
 
  private:
-  LaneRing make_ring(std::uint32_t least_rows);
+  LaneRing make_ring(std::uint32_t min_rows);
 
   LowPass outer_cell_, inner_cell_;
   int channels_;

@@ -91,19 +91,19 @@ ZilanyChannel design_zilany_channel(Species species, double cf, double cohc, dou
   const double tau0 = sharpness(species, cf) / (pi * cf);
   const double rho = std::pow(10, -gain_db / 50), wide_rho = std::pow(10, -gain_db / 60);
 
-  const double most_d = 2 * fs * tau0 * (0.2 + 0.8 * wide_rho), least_d = wide_rho * most_d;
+  const double max_d = 2 * fs * tau0 * (0.2 + 0.8 * wide_rho), min_d = wide_rho * max_d;
   const double center = control_center(species, cf), slant = std::tan(pi * (center - cf) / fs);
   const double octaves = std::numbers::log2e;
   set(kTurnReal, std::cos(2 * pi * center / fs) - 1);
   set(kTurnImag, std::sin(2 * pi * center / fs));
   set(kSlant, slant * slant);
   set(kGroupDelay, (1 + slant * slant) / 2);
-  set(kDrive, -octaves / 60 * 1e4 * std::max(1.0, cf / 5000) / std::pow(most_d, 3));
+  set(kDrive, -octaves / 60 * 1e4 * std::max(1.0, cf / 5000) / std::pow(max_d, 3));
   set(kDecay, -octaves * std::log(0.95 / (rho - 0.05)) / 0.325);
   set(kFloor, 0.05 - rho);
-  set(kLeastD, least_d);
-  set(kDPerOpening, cohc * (most_d - least_d) / (1 - rho));
-  const double first_d = std::lerp(least_d, most_d, cohc);
+  set(kMinD, min_d);
+  set(kDPerOpening, cohc * (max_d - min_d) / (1 - rho));
+  const double first_d = std::lerp(min_d, max_d, cohc);
   channel.first_d = static_cast<float>(first_d);
   channel.first_gain = static_cast<float>(std::hypot(1, first_d * slant));
   channel.calendar_span = static_cast<int>((1 + slant * slant) / (4 * slant)) + 1;
@@ -111,7 +111,7 @@ ZilanyChannel design_zilany_channel(Species species, double cf, double cohc, dou
   const ChirpFilter filter(cf, tau0 / 0.7);
   const double warp = filter.omega / std::tan(pi * cf / fs);
   const double middle_tau = filter.tau_max * std::sqrt(rho);
-  set(kLeastTau, warp * rho * filter.tau_max);
+  set(kMinTau, warp * rho * filter.tau_max);
   set(kTauPerOpening, warp * cohc * filter.tau_max);
   set(kMiddleTau, warp * middle_tau);
   const auto zero = interpolate(

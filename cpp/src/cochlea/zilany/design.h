@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "basilar/zilany2014.h"
-#include "core/model.h"
+#include "pipeline/model.h"
 
 namespace basilar {
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cochlea/zilany/low_pass.h"
-#include "core/simd_math.h"
+#include "runtime/simd_math.h"
 
 namespace basilar {
 namespace {

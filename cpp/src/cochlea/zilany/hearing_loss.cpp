@@ -14,9 +14,9 @@ namespace basilar {
 namespace {
 
 // More channels than this share entries on a grid, which bounds the work and costs about 0.3 dB.
-constexpr std::size_t kMostExactChannels = 256;
+constexpr std::size_t kMaxExactChannels = 256;
 constexpr double kCfsPerOctave = 24, kStepsPerDb = 2;
-constexpr std::size_t kMostRemembered = 1 << 16;
+constexpr std::size_t kMaxRemembered = 1 << 16;
 constexpr std::size_t kBatch = 4 * kLanes;
 
 constexpr double kQuietestDb = -20, kLoudestNormalDb = 80, kLoudestDb = 130;  // SPL
@@ -149,7 +149,7 @@ std::map<Entry, Health> look_up(const std::set<Entry>& entries) {
     const std::span batch(&missing[first], std::min(kBatch, missing.size() - first));
     const std::vector<Health> health = Search(batch).run();
     const std::scoped_lock lock(mutex);
-    if (remembered.size() > kMostRemembered) remembered.clear();
+    if (remembered.size() > kMaxRemembered) remembered.clear();
     for (std::size_t i = 0; i < batch.size(); ++i) {
       found[batch[i]] = remembered[batch[i]] = health[i];
     }
@@ -167,7 +167,7 @@ std::vector<ChannelLoss> fit_audiogram(const Zilany2014& p, int ear, const std::
   std::vector<Entry> entries;
   for (double hz : cf) {
     double loss = loss_at(p.audiogram, ear, hz);
-    if (cf.size() > kMostExactChannels) {
+    if (cf.size() > kMaxExactChannels) {
       hz = 1000 * std::exp2(on_grid(std::log2(hz / 1000), kCfsPerOctave));
       loss = on_grid(loss, kStepsPerDb);
     }

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "cochlea/zilany/low_pass.h"
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 
@@ -25,9 +25,9 @@ enum ZilanyCoefficient {
   kDrive,       // from d³ Re w3 to -x / 60, in octaves
   kDecay,       // from |y| to -|y| / s, in octaves
   kFloor,       // 0.05 - rho
-  kLeastD,
+  kMinD,
   kDPerOpening,
-  kLeastTau,
+  kMinTau,
   kTauPerOpening,
   // C1 and C2. The five sections have three different poles.
   kMiddleTau,                            // sqrt(tau_min tau_max)

@@ -96,8 +96,8 @@ void control_path(const ZilanyJob& job, int first, Tile* tau) {
     each([&](State& s, Lanes c, int i) BASILAR_INLINE_LAMBDA {
       const Vec decayed = fast_exp2(c[kDecay] * xsimd::abs(signal[i]));
       const Vec opening = xsimd::max(xsimd::fma(decayed, Vec(0.95f), c[kFloor]), Vec(0.f));
-      s.d = xsimd::fma(opening, c[kDPerOpening], c[kLeastD]);
-      tau[i][n] = xsimd::fma(opening, c[kTauPerOpening], c[kLeastTau]);
+      s.d = xsimd::fma(opening, c[kDPerOpening], c[kMinD]);
+      tau[i][n] = xsimd::fma(opening, c[kTauPerOpening], c[kMinTau]);
     });
     each([&](State& s, Lanes c, int)
              BASILAR_INLINE_LAMBDA { s.gain = schedule_gain(c, job.time + n, s.d, s.gain); });
@@ -176,7 +176,7 @@ void filter_c1(const ZilanyJob& job, Lanes c, const Tile& tau, Tile& c1) {
 }
 
 void filter_c2(const ZilanyJob& job, Lanes c, Tile& c2) {
-  const Tuning fixed = tune(c, Vec(1.f) / c[kLeastTau], zero_at(c, c[kLeastTau]));
+  const Tuning fixed = tune(c, Vec(1.f) / c[kMinTau], zero_at(c, c[kMinTau]));
   cascade(job, c, c.all.c2, c2, [&](int) BASILAR_INLINE_LAMBDA { return fixed; });
 }
 

@@ -1,4 +1,4 @@
-#include "core/model.h"
+#include "pipeline/model.h"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ constexpr double kLowestCf = 125;
 constexpr double kDefaultHighHz = 16000;
 // As the authors do, accept CFs that rounding has put just outside the range.
 constexpr double kSlackBelow = 0.1, kSlackAbove = 100;
-constexpr double kLeastRate = 100e3, kMostRate = 500e3;
+constexpr double kMinRate = 100e3, kMaxRate = 500e3;
 constexpr double kSamplesPerCycle = 5;
 
 void check_health(std::string_view name, const std::vector<double>& values, std::size_t channels) {
@@ -62,11 +62,11 @@ class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
   }
 
   double working_rate(double) const override {
-    return least_rate() > kLeastRate ? 2 * kLeastRate : kLeastRate;
+    return min_rate() > kMinRate ? 2 * kMinRate : kMinRate;
   }
 
   std::unique_ptr<Design> design(const Upstream& sound) const override {
-    require_within("the working rate in Hz, for these CFs,", sound.fs, least_rate(), kMostRate);
+    require_within("the working rate in Hz, for these CFs,", sound.fs, min_rate(), kMaxRate);
     const double default_high = std::min(kDefaultHighHz, 0.9 * sound.bandwidth);
     return design_zilany(parameters_,
                          choose_cf(parameters_.channels, kLowestCf, default_high, sound.fs), sound);
@@ -84,11 +84,11 @@ class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
             kLowestCf, " to ", highest, " Hz in the ", cat ? "cat" : "human", " ear, not ", cf);
   }
 
-  double least_rate() const {
+  double min_rate() const {
     const Channels& channels = parameters_.channels;
     const double highest =
         channels.cf.empty() ? channels.high_hz.value_or(kDefaultHighHz) : channels.cf.back();
-    return std::max(kLeastRate, kSamplesPerCycle * (highest - kSlackAbove));
+    return std::max(kMinRate, kSamplesPerCycle * (highest - kSlackAbove));
   }
 };
 

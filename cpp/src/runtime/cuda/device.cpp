@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "core/error.h"
+#include "runtime/error.h"
 
 // The tests' emulator defines this. Linking to the driver would stop a start without one.
 #ifndef BASILAR_DRIVER_FUNCTION

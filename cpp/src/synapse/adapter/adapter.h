@@ -5,8 +5,8 @@
 // CF, so it raises a tuning curve's tail, and leaves its tip and the calibration as they are.
 #pragma once
 
-#include "core/aligned.h"
-#include "core/stage.h"
+#include "pipeline/stage.h"
+#include "runtime/aligned.h"
 #include "synapse/adapter/kernel.h"
 
 namespace basilar {

@@ -5,7 +5,7 @@
 // and then a gain.
 #pragma once
 
-#include "core/simd.h"
+#include "runtime/simd.h"
 #include "synapse/adapter/kernel.h"
 
 namespace basilar {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

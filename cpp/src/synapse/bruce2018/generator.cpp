@@ -1,7 +1,7 @@
 // The release sites alone, behind a rate that is given at every sample.
 #include <cstring>
 
-#include "core/model.h"
+#include "pipeline/model.h"
 #include "synapse/bruce2018/population.h"
 #include "synapse/bruce2018/site_bank.h"
 #include "synapse/fiber_choice.h"
@@ -9,9 +9,9 @@
 namespace basilar {
 namespace {
 
-constexpr double kLeastRate = 1000;  // Hz
+constexpr double kMinRate = 1000;  // Hz
 // A docked site then releases at once, and the running sums keep their precision.
-constexpr float kMostReleaseRate = 1e9;
+constexpr float kMaxReleaseRate = 1e9;
 
 class SitesDesign final : public Design {
  public:
@@ -32,7 +32,7 @@ class SitesDesign final : public Design {
   std::unique_ptr<Stage> open(const StageSetup& setup) const override;
 
   std::int64_t most_spikes(int, std::int64_t samples) const override {
-    return most_fiber_spikes(population, info_.fs, samples);
+    return max_fiber_spikes(population, info_.fs, samples);
   }
 
   const Bruce2018Population& population;
@@ -45,9 +45,9 @@ class SitesDesign final : public Design {
 class SitesStage final : public Stage {
  public:
   SitesStage(const SitesDesign& design, const StageSetup& setup)
-      : sites_(design.relaxation, setup, 1, setup.most_samples, setup.most_samples),
-        tile_((setup.most_samples + 1) * kLanes) {
-    design.planes.check_room(setup, setup.most_samples);
+      : sites_(design.relaxation, setup, 1, setup.max_samples, setup.max_samples),
+        tile_((setup.max_samples + 1) * kLanes) {
+    design.planes.check_room(setup, setup.max_samples);
     const int channels = static_cast<int>(setup.channels.size());
     const Trains trains = design.planes.trains(setup);
     const FiberPlanes input = {design.planes.ears, design.rate_trials, design.classes};
@@ -106,7 +106,7 @@ class SitesStage final : public Stage {
       }
     }
     for (float& value : std::span(tile_).first(samples * kLanes)) {
-      value = std::min(std::max(value, 0.f), kMostReleaseRate);
+      value = std::min(std::max(value, 0.f), kMaxReleaseRate);
     }
   }
 
@@ -137,7 +137,7 @@ class SitesModel final : public ModelWith<SitesModel, Bruce2018Generator> {
   static void declare(Parameters& p, Fields& field) { population_fields(p.population, field); }
 
   std::unique_ptr<Design> design(const Upstream& upstream) const override {
-    require(upstream.fs >= kLeastRate, "the sample rate must be at least ", kLeastRate, " Hz, not ",
+    require(upstream.fs >= kMinRate, "the sample rate must be at least ", kMinRate, " Hz, not ",
             upstream.fs);
     return std::make_unique<SitesDesign>(parameters_.population, upstream);
   }

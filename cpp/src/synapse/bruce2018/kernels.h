@@ -1,8 +1,8 @@
 // Equations and symbols: docs/equations/bruce2018.md.
 #pragma once
 
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

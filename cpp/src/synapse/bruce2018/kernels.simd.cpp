@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "core/simd_math.h"
+#include "runtime/simd_math.h"
 
 namespace basilar {
 namespace {

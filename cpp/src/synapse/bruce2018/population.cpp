@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/model.h"
-#include "core/random.h"
+#include "pipeline/model.h"
+#include "runtime/random.h"
 #include "synapse/fiber_choice.h"
 
 namespace basilar {
@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint64_t kPopulationStream = 0x706f70;
 constexpr double kDefaultAbsolute = 0.0007, kDefaultRelative = 0.0006;
-constexpr double kLeastDrawnAbsolute = 208.5e-6;
+constexpr double kMinDrawnAbsolute = 208.5e-6;
 
 // Normal distributions of the spontaneous rate, which are clipped and not redrawn.
 struct SpontClass {
@@ -48,17 +48,17 @@ Bruce2018Fiber fiber_at(const Bruce2018Population& population, int channel, int 
     const SpontClass& spont = kClasses[kind];
     const double slowness = random.uniform();
     result = {std::clamp(spont.mean + spont.deviation * random.normal(), spont.least, spont.most),
-              kLeastDrawnAbsolute + 483e-6 * slowness, 131e-6 + 763e-6 * slowness};
+              kMinDrawnAbsolute + 483e-6 * slowness, 131e-6 + 763e-6 * slowness};
   }
   if (!population.t_abs.empty()) result.t_abs = population.t_abs[kind % population.t_abs.size()];
   if (!population.t_rel.empty()) result.t_rel = population.t_rel[kind % population.t_rel.size()];
   return result;
 }
 
-std::int64_t most_fiber_spikes(const Bruce2018Population& population, double fs,
-                               std::int64_t samples) {
+std::int64_t max_fiber_spikes(const Bruce2018Population& population, double fs,
+                              std::int64_t samples) {
   const double shortest =
-      population.t_abs.empty() ? kLeastDrawnAbsolute : std::ranges::min(population.t_abs);
+      population.t_abs.empty() ? kMinDrawnAbsolute : std::ranges::min(population.t_abs);
   return samples / std::max<std::int64_t>(1, static_cast<std::int64_t>(shortest * fs)) + 1;
 }
 
@@ -66,7 +66,7 @@ std::vector<Bruce2018Fiber> fibers_of(const Model& model, int channel, int ear) 
   const Settings given = model ? settings_of(model) : Settings();
   require(given.contains("population_seed"),
           "only bruce2018 and bruce2018_generator have such fibers");
-  require_within("the channel", channel, 0, kMostChannels - 1);
+  require_within("the channel", channel, 0, kMaxChannels - 1);
   require_within("the ear", ear, 0, 1);
   Bruce2018Population population;
   Fields settings(given);

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "basilar/bruce2018.h"
-#include "core/random.h"
+#include "runtime/random.h"
 #include "spikes/stepped_rate.h"
 
 namespace basilar {

@@ -6,18 +6,18 @@ namespace basilar {
 namespace {
 
 constexpr std::uint64_t kSitesStream = 0x7369746573;
-constexpr int kMostTogether = 128;  // trains
+constexpr int kMaxTogether = 128;  // trains
 
 }  // namespace
 
 SiteBank::SiteBank(const Relaxation& relaxation, const StageSetup& setup, int first_signal,
-                   int most_steps, int most_samples)
+                   int max_steps, int max_samples)
     : relaxation_(relaxation),
       first_signal_(first_signal),
       traced_(std::count(setup.wanted.begin() + first_signal, setup.wanted.end(), true) > 0),
       spikes_wanted_(setup.wanted[0]),
-      sums_(most_steps),
-      redock_(traced_ ? most_samples * kLanes : 0),
+      sums_(max_steps),
+      redock_(traced_ ? max_samples * kLanes : 0),
       mean_(redock_.size()),
       variance_(redock_.size()) {}
 
@@ -48,11 +48,11 @@ void SiteBank::run_trains(std::span<Train> trains, const RateLane* lanes, const 
     Train* train;
     int site;
   };
-  Train* due[kMostTogether];
-  Event redockings[kMostTogether], releases[kMostTogether];
-  Event searches[kMostTogether * ReleaseSites::kSites];
+  Train* due[kMaxTogether];
+  Event redockings[kMaxTogether], releases[kMaxTogether];
+  Event searches[kMaxTogether * ReleaseSites::kSites];
   int steps[std::size(searches)];
-  Firing fired[kMostTogether];
+  Firing fired[kMaxTogether];
   int dues = 0, searching = 0;
   for (Train& train : trains) {
     if (rate.first == 0) train.sites.start(lanes[train.lane], relaxation_);
@@ -103,8 +103,8 @@ void SiteBank::run(int index, const FiberGroup& fibers, const SteppedRate& rate,
   const RateLane* lanes = sums_.sum(rate, fibers.count, group.sums);
   std::ranges::fill(traced_samples_, 0);
   const std::span trains = std::span(trains_).subspan(group.first_train, group.trains);
-  for (int first = 0; first < group.trains; first += kMostTogether) {
-    run_trains(trains.subspan(first, std::min(kMostTogether, group.trains - first)), lanes, rate,
+  for (int first = 0; first < group.trains; first += kMaxTogether) {
+    run_trains(trains.subspan(first, std::min(kMaxTogether, group.trains - first)), lanes, rate,
                outputs.spikes[0]);
   }
   if (!traced_) return;

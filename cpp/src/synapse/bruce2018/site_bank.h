@@ -1,7 +1,7 @@
 // The release sites of all of a stage's fibres, and the outputs that depend on them.
 #pragma once
 
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 #include "synapse/bruce2018/kernels.h"
 #include "synapse/bruce2018/release_sites.h"
 #include "synapse/fiber_group.h"
@@ -11,8 +11,8 @@ namespace basilar {
 class SiteBank {
  public:
   // The spikes go to port 0; mean_rate, var_rate and redock to `first_signal` and the two after.
-  SiteBank(const Relaxation& relaxation, const StageSetup& setup, int first_signal, int most_steps,
-           int most_samples);
+  SiteBank(const Relaxation& relaxation, const StageSetup& setup, int first_signal, int max_steps,
+           int max_samples);
 
   bool wanted() const { return traced_ || spikes_wanted_; }
 

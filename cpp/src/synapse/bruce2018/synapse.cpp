@@ -19,7 +19,7 @@ constexpr Threshold kThresholds[] = {
 PowerLawSettings settings_for(const Bruce2018& p) {
   const Threshold threshold = kThresholds[static_cast<int>(p.mapping)];
   return {.fibers = count_fibers(p.population.choice),
-          .most_trains = 4000000,
+          .max_trains = 4000000,
           .drives = 1,
           .law = p.power_law,
           .noise = p.noise,
@@ -38,7 +38,7 @@ class BruceDesign final : public PowerLawDesign {
   std::unique_ptr<Stage> open(const StageSetup& setup) const override;
 
   std::int64_t most_spikes(int, std::int64_t samples) const override {
-    return most_fiber_spikes(parameters.population, info_.fs, samples);
+    return max_fiber_spikes(parameters.population, info_.fs, samples);
   }
 
   FiberInput input_of(int channel, int ear, int fiber) const override {
@@ -63,8 +63,8 @@ class BruceStage final : public PowerLawStage {
         mapping_(static_cast<int>(design.parameters.mapping)),
         ears_(design.info().ears),
         sites_(design.relaxation, setup, kMeanRatePort,
-               design.most_given(setup.most_samples) / design.filter.ratio() + 1,
-               design.most_given(setup.most_samples)) {
+               design.max_given(setup.max_samples) / design.filter.ratio() + 1,
+               design.max_given(setup.max_samples)) {
     if (!sites_.wanted()) return;
     each_train([&](int group, int lane, TrainLabel label) {
       const int channel = setup.channels[label.channel];

@@ -1,8 +1,8 @@
 // Equations and symbols: docs/equations/meddis1986.md.
 #pragma once
 
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 #include "synapse/adapter/kernel.h"
 
 namespace basilar {

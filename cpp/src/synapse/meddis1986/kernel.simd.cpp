@@ -11,7 +11,7 @@ void run(const MeddisJob job) {  // a copy that no store can alias
   const Vec zero(0.f), one(1.f), offset(k.offset), replenish(k.replenish), reuptake(k.reuptake),
       reprocess(k.reprocess), clearance(k.clearance);
   const Vec slowness(1 / k.release), half_slowness(k.half_saturation / k.release);
-  const Vec most_drive(1e30f);  // so that a linear cochlea cannot bring infinity over infinity
+  const Vec max_drive(1e30f);  // so that a linear cochlea cannot bring infinity over infinity
   in_vector_groups<kRegisters / 8>(job.lanes, [&](auto vectors, int first) BASILAR_INLINE_LAMBDA {
     Vec gain[vectors], q[vectors], c[vectors], w[vectors];
     [[maybe_unused]] AdapterVector filter[vectors];
@@ -27,7 +27,7 @@ void run(const MeddisJob job) {  // a copy that no store can alias
       each([&](auto i, int lane) BASILAR_INLINE_LAMBDA {
         Vec s = load(job.input.data + n * job.input.stride + lane);
         if constexpr (Filtered) s = filter[i].high_pass(s);
-        const Vec a = xsimd::min(xsimd::max(xsimd::fma(gain[i], s, offset), zero), most_drive);
+        const Vec a = xsimd::min(xsimd::max(xsimd::fma(gain[i], s, offset), zero), max_drive);
         // The first form spares a step for the filter. The second keeps the lone model's rounding.
         const Vec permeability = Filtered ? a / xsimd::fma(a, slowness, half_slowness)
                                           : k.release * a / (a + k.half_saturation);

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "basilar/meddis1986.h"
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 #include "synapse/adapter/adapter.h"
 #include "synapse/calibration.h"
 #include "synapse/meddis1986/kernel.h"
@@ -10,13 +10,13 @@
 namespace basilar {
 namespace {
 
-constexpr double kLeastFs = 10000;  // the authors' limit
+constexpr double kMinFs = 10000;  // the authors' limit
 
 struct Constants {
   double A, B, g, y, l, r, x, M, h;
 
   // Below this a step would take more from a store than it holds.
-  double least_fs() const { return std::max({kLeastFs, l + r, g, x, y}); }
+  double min_fs() const { return std::max({kMinFs, l + r, g, x, y}); }
 };
 
 struct Preset {
@@ -131,13 +131,13 @@ class MeddisModel final : public ModelWith<MeddisModel, Meddis1986> {
 
   double working_rate(double fs) const override {
     fs = nerve_rate(parameters_.calibration, fs);
-    return fs * std::ceil(constants_of(parameters_).least_fs() / fs);
+    return fs * std::ceil(constants_of(parameters_).min_fs() / fs);
   }
 
   std::unique_ptr<Design> design(const Upstream& upstream) const override {
     const Constants constants = constants_of(parameters_);
-    require(upstream.fs >= constants.least_fs(), "the sample rate must be at least ",
-            constants.least_fs(), " Hz (10 kHz, and each of l + r, g, x and y), not ", upstream.fs);
+    require(upstream.fs >= constants.min_fs(), "the sample rate must be at least ",
+            constants.min_fs(), " Hz (10 kHz, and each of l + r, g, x and y), not ", upstream.fs);
     const double threshold = kPresets[static_cast<int>(parameters_.preset)].threshold_rms;
     return std::make_unique<MeddisDesign>(
         constants, calibrated_gain(parameters_.calibration, upstream, threshold),

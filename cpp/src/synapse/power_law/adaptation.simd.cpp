@@ -1,4 +1,4 @@
-#include "core/simd.h"
+#include "runtime/simd.h"
 #include "synapse/power_law/adaptation_kernel.h"
 
 namespace basilar {

@@ -11,7 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/dispatch.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

@@ -11,7 +11,7 @@ namespace {
 // channels' different centres.
 constexpr int kBefore = kKaiserSincReach + 1;
 constexpr int kAfter = kKaiserSincReach;
-constexpr int kMostTailSteps = kAfter + 2;
+constexpr int kMaxTailSteps = kAfter + 2;
 
 }  // namespace
 
@@ -29,7 +29,7 @@ double ResamplingFilter::operator[](std::int64_t offset) const {
 }
 
 Decimator::Decimator(const ResamplingFilter& filter, std::vector<int> lead_in, int planes,
-                     int most_samples, double tail_slope)
+                     int max_samples, double tail_slope)
     : filter_(filter),
       spacing_(filter.ratio()),
       lead_in_(std::move(lead_in)),
@@ -37,11 +37,11 @@ Decimator::Decimator(const ResamplingFilter& filter, std::vector<int> lead_in, i
       lanes_(padded(std::ssize(lead_in_))),
       stride_(planes * lanes_ |
               kLanes),  // an odd number of cache lines spreads rows over the cache
-      most_steps_(std::max(most_samples / spacing_ + 1, kMostTailSteps)),
+      max_steps_(std::max(max_samples / spacing_ + 1, kMaxTailSteps)),
       tail_slope_(tail_slope),
       taps_((kBefore + kAfter) * spacing_ * lanes_),
-      history_((kBefore + kAfter + most_steps_) * spacing_ * stride_),
-      drive_(most_steps_ * stride_ + kLanes),  // a vector may be read from any lane on
+      history_((kBefore + kAfter + max_steps_) * spacing_ * stride_),
+      drive_(max_steps_ * stride_ + kLanes),  // a vector may be read from any lane on
       constant_(drive_.size()),
       origin_((kFirstFilteredStep - kBefore) * spacing_) {
   for (int channel = 0; channel < std::ssize(lead_in_); ++channel) {

@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/aligned.h"
-#include "core/block.h"
-#include "core/kaiser.h"
+#include "ops/kaiser.h"
+#include "pipeline/block.h"
+#include "runtime/aligned.h"
 #include "synapse/power_law/decimator_kernel.h"
 
 namespace basilar {
@@ -47,10 +47,10 @@ class Decimator {
 
   // `lead_in` has the samples of each channel. In the tail the constant grows by `tail_slope` a
   // sample.
-  Decimator(const ResamplingFilter& filter, std::vector<int> lead_in, int planes, int most_samples,
+  Decimator(const ResamplingFilter& filter, std::vector<int> lead_in, int planes, int max_samples,
             double tail_slope);
 
-  int most_steps() const { return most_steps_; }
+  int max_steps() const { return max_steps_; }
   std::int64_t taken() const { return taken_; }
 
   // Where to write the next samples, which take() then counts in.
@@ -76,7 +76,7 @@ class Decimator {
   std::vector<int> lead_in_;
   int planes_;
   std::ptrdiff_t lanes_, stride_;
-  int most_steps_;
+  int max_steps_;
   double tail_slope_;
   AlignedVector<float> taps_, history_, drive_, constant_;
   std::int64_t origin_;  // the sample in the first row of the history

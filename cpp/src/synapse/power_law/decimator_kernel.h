@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "core/dispatch.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

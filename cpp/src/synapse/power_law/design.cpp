@@ -6,13 +6,11 @@ namespace basilar {
 namespace {
 
 constexpr double kStepRate = 1e4;
-constexpr double kLeastRate = 1e5, kMostRate = 5e5;
+constexpr double kMinRate = 1e5, kMaxRate = 5e5;
 // The filter's reach, a step to interpolate towards, and one for the channels' different centres.
 constexpr int kHeldSteps = kKaiserSincReach + 2;
 
-bool suits(double fs) {
-  return fs >= kLeastRate && fs <= kMostRate && std::fmod(fs, kStepRate) == 0;
-}
+bool suits(double fs) { return fs >= kMinRate && fs <= kMaxRate && std::fmod(fs, kStepRate) == 0; }
 
 int spacing_at(double fs) {
   require(suits(fs), "the sample rate must be a multiple of 10 kHz from 100 to 500 kHz, not ", fs,
@@ -28,7 +26,7 @@ void power_law_fields(PowerLaw& law, bool& noise, Fields& field) {
   field("noise", noise, "Fractional Gaussian noise, different in each fibre and trial.");
 }
 
-double power_law_rate(double fs) { return suits(fs) ? fs : kLeastRate; }
+double power_law_rate(double fs) { return suits(fs) ? fs : kMinRate; }
 
 PowerLawDesign::PowerLawDesign(const PowerLawSettings& given, const Upstream& upstream)
     : settings(given),
@@ -38,7 +36,7 @@ PowerLawDesign::PowerLawDesign(const PowerLawSettings& given, const Upstream& up
   info_ = upstream.continued;
   require(!info_.cf.empty(), "the synapse depends on CF: give each channel's with cf=");
   const double trains =
-      declare_random_trains(info_, settings.fibers, upstream.trials, settings.most_trains);
+      declare_random_trains(info_, settings.fibers, upstream.trials, settings.max_trains);
   planes = {info_.ears, upstream.trials, settings.fibers};
   planes.shape(info_.ports);
   info_.latency = kHeldSteps / kStepRate;
@@ -53,7 +51,7 @@ PowerLawDesign::PowerLawDesign(const PowerLawSettings& given, const Upstream& up
 }
 
 // Long blocks give the fibres more events to overlap, and short ones stay in the cache.
-int PowerLawDesign::block(const std::array<bool, kMostPorts>& wanted) const {
+int PowerLawDesign::block(const std::array<bool, kMaxPorts>& wanted) const {
   const int in_channel = planes.ears * planes.trials * planes.fibers;
   if (wants_signals(wanted) && in_channel >= 8) return 16 * filter.ratio();
   return (in_channel * info_.channels < 4 ? 32 : 128) * filter.ratio();
@@ -64,7 +62,7 @@ std::int64_t PowerLawDesign::given(std::int64_t samples, bool flushed) const {
   return std::max<std::int64_t>(0, samples / filter.ratio() + 1 - kHeldSteps) * filter.ratio();
 }
 
-int PowerLawDesign::most_given(int samples) const {
+int PowerLawDesign::max_given(int samples) const {
   return std::max(samples / filter.ratio() + 1, kHeldSteps) * filter.ratio();
 }
 

@@ -5,7 +5,7 @@
 #include "basilar/calibration.h"
 #include "basilar/fibers.h"
 #include "cochlea/zilany/low_pass.h"
-#include "core/model.h"
+#include "pipeline/model.h"
 #include "synapse/fiber_group.h"
 #include "synapse/power_law/adaptation_kernel.h"
 #include "synapse/power_law/decimator.h"
@@ -19,8 +19,8 @@ double power_law_rate(double fs);
 
 struct PowerLawSettings {
   int fibers;
-  int most_trains;  // that fit in a few gigabytes
-  int drives;       // in each ear: signals that its fibres share
+  int max_trains;  // that fit in a few gigabytes
+  int drives;      // in each ear: signals that its fibres share
   PowerLaw law;
   bool noise;
   double fast_gain;
@@ -38,9 +38,9 @@ class PowerLawDesign : public Design {
  public:
   PowerLawDesign(const PowerLawSettings& settings, const Upstream& upstream);
 
-  int block(const std::array<bool, kMostPorts>& wanted) const final;
+  int block(const std::array<bool, kMaxPorts>& wanted) const final;
   std::int64_t given(std::int64_t samples, bool flushed) const final;
-  int most_given(int samples) const final;
+  int max_given(int samples) const final;
 
   virtual int drive_of(int /*fiber*/) const { return 0; }
   virtual FiberInput input_of(int channel, int ear, int fiber) const = 0;

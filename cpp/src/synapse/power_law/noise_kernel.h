@@ -2,9 +2,9 @@
 // 5 ms apart. A sum of first-order processes gives its autocovariance to 0.63% for 28 hours.
 #pragma once
 
-#include "core/dispatch.h"
-#include "core/kaiser.h"
-#include "core/random.h"
+#include "ops/kaiser.h"
+#include "runtime/dispatch.h"
+#include "runtime/random.h"
 
 namespace basilar {
 

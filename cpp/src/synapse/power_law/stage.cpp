@@ -37,14 +37,14 @@ PowerLawStage::PowerLawStage(const PowerLawDesign& design, const StageSetup& set
       mode_values_(count_modes(design.adaptation.exact) * kLanes),
       lasting_values_(design.adaptation.exact ? kPaths * kLastingModes * kLanes : 0),
       decimator_(design.filter, lead_ins(design, setup),
-                 design.planes.ears * design.settings.drives, setup.most_samples,
+                 design.planes.ears * design.settings.drives, setup.max_samples,
                  design.settings.tail_slope),
       membranes_(design.takes_motion ? design.planes.ears * padded(channels_) / kLanes : 0),
-      step_tile_((kKeptSteps + decimator_.most_steps()) * kLanes),
-      rate_tile_(wants_signals(setup.wanted) ? design.most_given(setup.most_samples) * kLanes : 0) {
+      step_tile_((kKeptSteps + decimator_.max_steps()) * kLanes),
+      rate_tile_(wants_signals(setup.wanted) ? design.max_given(setup.max_samples) * kLanes : 0) {
   const int ears = design.planes.ears, fibers = design.planes.fibers;
   if (design.filtered) adapter_.emplace(design.info(), setup);
-  design.planes.check_room(setup, design.most_given(setup.most_samples));
+  design.planes.check_room(setup, design.max_given(setup.max_samples));
   for (int plane = 0; plane < ears * design.settings.drives; ++plane) {
     const int ear = plane / design.settings.drives;
     for (int channel = 0, added = 0; channel < channels_; ++channel) {
@@ -112,7 +112,7 @@ int PowerLawStage::flush(const StageOutputs& outputs) {
 void PowerLawStage::run_lead_in() {
   const int first_step = std::ranges::min(states_, {}, &GroupState::first_step).first_step;
   for (int step = first_step; step < Decimator::kFirstFilteredStep;) {
-    const int count = std::min(decimator_.most_steps(), Decimator::kFirstFilteredStep - step);
+    const int count = std::min(decimator_.max_steps(), Decimator::kFirstFilteredStep - step);
     const Steps steps = decimator_.lead_in(step, count);
     for (int group = 0; group < std::ssize(groups_); ++group) adapt_group(group, steps);
     step += count;

@@ -15,7 +15,7 @@ void to_volts<kIsa>(const VoltsJob& given) {
       }
     };
     if (!job.membranes) {
-      each_sample(kMostVolts, [](Vec volts) { return volts; });
+      each_sample(kMaxVolts, [](Vec volts) { return volts; });
       continue;
     }
     LowPassState<kHairCellStages> membrane;

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "cochlea/zilany/low_pass.h"
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 
 // Far beyond any hair cell, and low enough that everything after it stays finite.
-inline constexpr float kMostVolts = 100;
+inline constexpr float kMaxVolts = 100;
 
 struct alignas(64) Membrane {
   float last[kHairCellStages + 1][kLanes];

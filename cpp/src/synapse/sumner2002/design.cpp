@@ -17,7 +17,7 @@ constexpr FiberType kFiberTypes[] = {{8, 4.48, 10},  {4.5, 3.2, 10}, {2.75, 4, 8
 constexpr double kThresholdVelocity = 9.73e-7, kThresholdPotential = 7.27e-4;
 
 // What the hair cell can span; and limits that only keep the arithmetic finite.
-constexpr float kLowestPotential = -0.060f, kHighestPotential = -0.012f, kMostVolts = 1000;
+constexpr float kLowestPotential = -0.060f, kHighestPotential = -0.012f, kMaxVolts = 1000;
 
 FiberType fiber_type(const Sumner2002& p) {
   const FiberType& named = kFiberTypes[static_cast<int>(p.fiber)];
@@ -67,8 +67,8 @@ SumnerDesign::SumnerDesign(const Sumner2002& p, const Upstream& upstream)
   coefficients = {.period = period,
                   .cilia_relax = filtered ? 1 : static_cast<float>(period / kCiliaTau),
                   .offset = absolute ? -rest : 0,
-                  .lowest = absolute ? -kMostVolts : kLowestPotential - rest,
-                  .highest = absolute ? kMostVolts : kHighestPotential - rest,
+                  .lowest = absolute ? -kMaxVolts : kLowestPotential - rest,
+                  .highest = absolute ? kMaxVolts : kHighestPotential - rest,
                   .g_ca = static_cast<float>(type.g_ca),
                   .threshold_cubed = static_cast<float>(std::pow(type.c_thr, 3)),
                   .full_pool = static_cast<float>(type.full_pool)};

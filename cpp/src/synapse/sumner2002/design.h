@@ -1,7 +1,7 @@
 #pragma once
 
 #include "basilar/sumner2002.h"
-#include "core/model.h"
+#include "pipeline/model.h"
 #include "synapse/sumner2002/kernel.h"
 #include "synapse/sumner2002/quantal_kernel.h"
 

@@ -1,6 +1,6 @@
 #include "synapse/sumner2002/kernel.h"
 
-#include "core/simd_math.h"
+#include "runtime/simd_math.h"
 #include "synapse/sumner2002/constants.h"
 
 namespace basilar::sumner {
@@ -50,10 +50,10 @@ void transduce(const Job job) {
   const double period = job.coefficients.period, charge = period / kCapacitance;
   const Vec relax(job.coefficients.cilia_relax), leak = all(charge * (kApicalAtRest + kPotassium));
   const Vec apical = all(charge * kApicalMost), open_at_rest = open_fraction(Vec(0.f));
-  const Vec most_push(1e30f);  // keeps the cilia finite whatever the gain
+  const Vec max_push(1e30f);  // keeps the cilia finite whatever the gain
   sweep<kInputGain, kPotential>(job, [&](Vec velocity, Vec(&held)[3]) BASILAR_INLINE_LAMBDA {
     auto& [gain, cilia, potential] = held;
-    cilia += fnma(relax, cilia, xsimd::clip(gain * velocity, -most_push, most_push));
+    cilia += fnma(relax, cilia, xsimd::clip(gain * velocity, -max_push, max_push));
     const Vec opened = apical * (open_fraction(cilia) - open_at_rest);
     return potential += fnma(leak + opened, potential, opened * all(kEndocochlear - kRest));
   });

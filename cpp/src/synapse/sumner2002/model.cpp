@@ -4,8 +4,8 @@
 namespace basilar {
 namespace {
 
-constexpr double kLeastFs = 20000;  // the authors' limit
-constexpr double kMostFs = 1e6;     // beyond it, float32 loses the slowest flows
+constexpr double kMinFs = 20000;  // the authors' limit
+constexpr double kMaxFs = 1e6;    // beyond it, float32 loses the slowest flows
 
 class SumnerModel final : public ModelWith<SumnerModel, Sumner2002> {
  public:
@@ -34,7 +34,7 @@ class SumnerModel final : public ModelWith<SumnerModel, Sumner2002> {
     field("c_thr", p.c_thr, "Replaces its calcium threshold.", "", {0, 1e-8});
     field("M", p.M, "Replaces the size of its full pool.", "quanta", {1, 100});
     field("fibers", p.fibers, "Quantal only: independent fibres in each channel.", "",
-          {1, kMostSpikeTrains});
+          {1, kMaxSpikeTrains});
     field("dead_time", p.dead_time, "Quantal only: after a spike, in which a release makes none.",
           "seconds", {0, 0.1});
     field("recovery_tau", p.recovery_tau, "Quantal only: the recovery after that.", "seconds",
@@ -52,11 +52,11 @@ class SumnerModel final : public ModelWith<SumnerModel, Sumner2002> {
 
   double working_rate(double fs) const override {
     fs = nerve_rate(parameters_.calibration, fs);
-    return fs * std::ceil(kLeastFs / fs);
+    return fs * std::ceil(kMinFs / fs);
   }
 
   std::unique_ptr<Design> design(const Upstream& upstream) const override {
-    require_within("the sample rate (Hz)", upstream.fs, kLeastFs, kMostFs);
+    require_within("the sample rate (Hz)", upstream.fs, kMinFs, kMaxFs);
     return std::make_unique<sumner::SumnerDesign>(parameters_, upstream);
   }
 };

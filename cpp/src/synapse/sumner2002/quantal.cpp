@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/random.h"
+#include "runtime/random.h"
 #include "synapse/sumner2002/constants.h"
 
 namespace basilar::sumner {

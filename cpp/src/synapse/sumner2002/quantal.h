@@ -1,7 +1,7 @@
 // The fibres of quantal release. See quantal_kernel.h for the method.
 #pragma once
 
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 #include "synapse/sumner2002/design.h"
 
 namespace basilar::sumner {

@@ -10,9 +10,9 @@
 
 #include <cstdint>
 
-#include "core/block.h"
-#include "core/dispatch.h"
-#include "core/trains.h"
+#include "pipeline/block.h"
+#include "pipeline/trains.h"
+#include "runtime/dispatch.h"
 
 namespace basilar::sumner {
 

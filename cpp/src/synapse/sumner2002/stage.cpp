@@ -1,7 +1,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/aligned.h"
+#include "runtime/aligned.h"
 #include "synapse/adapter/adapter.h"
 #include "synapse/sumner2002/design.h"
 #include "synapse/sumner2002/quantal.h"
@@ -15,7 +15,7 @@ class SumnerStage final : public Stage {
     const int channels = static_cast<int>(setup.channels.size()), plane = padded(channels);
     lanes_ = (design.info().ports[kRatePort].planes() - 1) * plane + channels;
     state_.resize(kVariables * padded(lanes_));
-    scratch_.resize(std::size_t{1} * setup.most_samples * padded(lanes_));
+    scratch_.resize(std::size_t{1} * setup.max_samples * padded(lanes_));
     for (int first = 0; first < lanes_; first += plane) {
       fill_lanes(std::span(&at(kInputGain, first), plane), setup,
                  [&](int channel) { return static_cast<float>(design.input_gain[channel]); });

@@ -3,8 +3,8 @@
 // Equations and symbols: docs/equations/zilany2014_synapse.md.
 #pragma once
 
-#include "core/block.h"
-#include "core/dispatch.h"
+#include "pipeline/block.h"
+#include "runtime/dispatch.h"
 
 namespace basilar {
 

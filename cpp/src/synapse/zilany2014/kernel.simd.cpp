@@ -1,6 +1,6 @@
 #include "synapse/zilany2014/kernel.h"
 
-#include "core/simd_math.h"
+#include "runtime/simd_math.h"
 
 namespace basilar {
 namespace {

@@ -39,7 +39,7 @@ std::vector<int> types_in(const FiberChoice& choice) {
 
 PowerLawSettings settings_for(const Zilany2014Synapse& p) {
   return {.fibers = count_fibers(p.choice),
-          .most_trains = 1000000,
+          .max_trains = 1000000,
           .drives = static_cast<int>(types_in(p.choice).size()),
           .law = p.power_law,
           .noise = p.noise,
@@ -92,12 +92,12 @@ class SynapseStage final : public PowerLawStage {
                     design.settings.law, design.info().cf[channel], design.info().fs,
                     stores_[lane / kLanes], lane % kLanes);
     }
-    const int most_given = design.most_given(setup.most_samples);
+    const int max_given = design.max_given(setup.max_samples);
     if (setup.wanted[kMeanRatePort] || setup.wanted[kVarRatePort]) {
-      mean_.resize(most_given * kLanes), variance_.resize(mean_.size());
+      mean_.resize(max_given * kLanes), variance_.resize(mean_.size());
     }
     if (!setup.wanted[kSpikesPort]) return;
-    fibers_.emplace(design.generator, setup, most_given / design.filter.ratio() + 1);
+    fibers_.emplace(design.generator, setup, max_given / design.filter.ratio() + 1);
     each_train(
         [&](int group, int lane, TrainLabel label) { fibers_->add(group, lane, label, setup); });
   }

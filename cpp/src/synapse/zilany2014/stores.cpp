@@ -8,25 +8,24 @@
 namespace basilar {
 
 void design_stores(int type, PowerLaw law, double cf, double fs, StoreLanes& lanes, int lane) {
-  constexpr double kMostPermeability = 0.6, kRapid = -1 / 0.002, kShortTerm = -1 / 0.06;
+  constexpr double kMaxPermeability = 0.6, kRapid = -1 / 0.002, kShortTerm = -1 / 0.06;
   const double rest = (law == PowerLaw::exact ? 3 : 2.75) * kTypeSpont[type];
   const double steady = 800 * (1 + cf / 1e5), onset = 3 * steady;
-  const double p_rest = kMostPermeability * rest / onset;
+  const double p_rest = kMaxPermeability * rest / onset;
   const double global = rest * (onset - rest) / (onset * p_rest * (1 - rest / steady));
   const double g1 = global / rest, g2 = global / steady;
 
   const auto volume = [&](double amplitude, double p, double q) {
-    const double drain = amplitude * (p - q) / (global * kMostPermeability) + q / (p_rest * g1) -
-                         q / (kMostPermeability * g2);
-    return (1 - kMostPermeability / p_rest) / (g1 * drain);
+    const double drain = amplitude * (p - q) / (global * kMaxPermeability) + q / (p_rest * g1) -
+                         q / (kMaxPermeability * g2);
+    return (1 - kMaxPermeability / p_rest) / (g1 * drain);
   };
   const double v_immediate =
       (volume(12 * steady / 7, kRapid, kShortTerm) + volume(2 * steady / 7, kShortTerm, kRapid)) /
       2;
   const double alpha = g2 / (kRapid * kShortTerm), beta = -(kRapid + kShortTerm) * alpha;
-  const double t1 = alpha * kMostPermeability / v_immediate, t3 = g2 - 1 / kMostPermeability;
-  const double p_local =
-      kMostPermeability * ((beta - t3 * v_immediate / kMostPermeability) / t1 - 1);
+  const double t1 = alpha * kMaxPermeability / v_immediate, t3 = g2 - 1 / kMaxPermeability;
+  const double p_local = kMaxPermeability * ((beta - t3 * v_immediate / kMaxPermeability) / t1 - 1);
   const double p_global = 1 / (t3 - 1 / p_local);
 
   const double khz = cf / 1000;

@@ -1,0 +1,144 @@
+// Frames of RMS.
+#include <algorithm>
+#include <numbers>
+
+#include "ops/reducers.h"
+#include "ops/window_sums.h"
+#include "ops/window_sums_kernel.h"
+#include "runtime/aligned.h"
+#include "runtime/error.h"
+#include "runtime/text.h"
+
+namespace basilar {
+namespace {
+
+constexpr double kMaxSamples = 1 << 24;
+constexpr double kMaxOverlap = 10000;
+// Frames may be longer than the window of short-term loudness (EBU R 128), but few are meant to be.
+constexpr double kLongSeconds = 3;
+
+void require_seconds(std::string_view name, double value, bool plausible) {
+  require(plausible, name, " is in seconds, and ", value, " s is too long; for ", value,
+          " ms (milliseconds), give ", value / 1000);
+}
+
+WindowShape shape_of(const Frames& frames, double fs) {
+  validate(frames);
+  const double length = std::nearbyint(frames.length * fs), hop = std::nearbyint(frames.hop * fs);
+  require_within(concat("a frame's length in samples at ", fs, " Hz"), length,
+                 frames.window == Window::hann ? 3 : 1, kMaxSamples);
+  require_within(concat("the frames' hop in samples at ", fs, " Hz"), hop, 1, kMaxSamples);
+  require(length / hop <= kMaxOverlap, "a frame may be at most ", kMaxOverlap, " hops long");
+  return {.down = static_cast<int>(hop),
+          .length = static_cast<int>(length),
+          .rms = true,
+          .floor = frames.log ? static_cast<float>(frames.floor) : 0.f};
+}
+
+std::vector<double> squared_window(Window window, int length) {
+  const double swing = window == Window::hann ? 0.5 : window == Window::hamming ? 0.46 : 0;
+  std::vector<double> power(length);
+  for (int k = 0; k < length; ++k) {
+    const double angle = 2 * std::numbers::pi * k / std::max(1, length - 1);
+    power[k] = std::pow(1 - swing - swing * std::cos(angle), 2);
+  }
+  return power;
+}
+
+// A frame ends in the chunk of its last sample, so its gradient comes before any sample needs it.
+class RmsBackward final : public BackwardPass {
+ public:
+  RmsBackward(const WindowShape& shape, const float* weights, int lanes, int max_samples)
+      : shape_(shape),
+        weights_(weights),
+        lanes_(lanes),
+        slots_((shape.length + max_samples) / shape.down + 1),
+        grad_power_(slots_ * lanes) {}
+
+  void backward(const Chunk& chunk) override {
+    const float log_floor = std::log(shape_.floor) + 1e-5f;  // the frames' own log is rounded
+    for (int i = 0; i < chunk.given; ++i) {
+      grad_of_power_(chunk.outputs.signals[0].from(i).data,
+                     chunk.grad_outputs.signals[0].from(i).data, lanes_, log_floor,
+                     shape_.floor > 0, grad_power(chunk.first_output + i));
+    }
+    frames_ = std::max(frames_, chunk.first_output + chunk.given);
+    // In pieces that lie under the same windows throughout.
+    const std::int64_t hop = shape_.down, length = shape_.length;
+    for (std::int64_t done = 0; done < chunk.samples;) {
+      const std::int64_t now = chunk.first_input + done;
+      const std::int64_t first = now < length ? 0 : (now - length) / hop + 1, next = now / hop + 1;
+      const auto samples = static_cast<int>(
+          std::min({chunk.samples - done, next * hop - now, first * hop + length - now}));
+      for (std::int64_t frame = first, end = std::min(next, frames_); frame < end;) {
+        WindowJob job = {
+            chunk.input.from(done).data, chunk.input.stride, samples, lanes_, true, 0, {}, {}};
+        for (; job.windows < kWindowsAtOnce && frame < end; ++job.windows, ++frame) {
+          job.weights[job.windows] = weights_ + (now - frame * hop);
+          job.sums[job.windows] = grad_power(frame);
+        }
+        spread_(job, chunk.grad_input.from(done).data);
+      }
+      done += samples;
+    }
+  }
+
+ private:
+  float* grad_power(std::int64_t frame) { return &grad_power_[frame % slots_ * lanes_]; }
+
+  const WindowShape shape_;
+  const float* const weights_;
+  const int lanes_;
+  const std::int64_t slots_;
+  AlignedVector<float> grad_power_;
+  std::int64_t frames_ = 0;  // in the whole stream
+  decltype(&grad_of_power<Isa::sse2>) grad_of_power_ = BASILAR_SELECT(grad_of_power);
+  void (*spread_)(const WindowJob&, float*) = BASILAR_SELECT(spread_windows);
+};
+
+class RmsDesign final : public WindowSums {
+ public:
+  RmsDesign(const Frames& frames, const StageInfo& source, int port)
+      : WindowSums(shape_of(frames, source.fs), source, port) {
+    set_weights(0, squared_window(frames.window, shape().length));
+    info_.fs /= shape().down;
+    info_.latency = (shape().length - 1) / 2.0 / source.fs;
+    info_.start += info_.latency;
+    if (frames.log) info_.ports[0].unit = std::string(trim("ln " + info_.ports[0].unit));
+    info_.differentiable = true;
+  }
+
+  std::unique_ptr<BackwardPass> open_backward(const StageSetup& setup) const override {
+    return std::make_unique<RmsBackward>(shape(), weights(0), lanes(setup), setup.max_samples);
+  }
+};
+
+}  // namespace
+
+void declare_fields(Frames& frames, Fields& field) {
+  field("length", frames.length, "Of a frame; rounded to whole samples.", "seconds", kPositive);
+  field("hop", frames.hop, "From one frame's start to the next's; rounded likewise.", "seconds",
+        kPositive);
+  field.choice("window", frames.window, "It is symmetric, and its power is divided out.",
+               {"hann", "hamming", "none"});
+  field("log", frames.log, "Give ln(max(RMS, floor)).");
+  field("floor", frames.floor, "Of that log, in the signal's unit.", "", {1e-18, 1e18});
+  // One time in milliseconds beside the other in seconds.
+  require_seconds("a frame's length", frames.length,
+                  frames.length <= std::max(kLongSeconds, 100 * frames.hop));
+  require_seconds("the frames' hop", frames.hop,
+                  frames.hop < 1 || frames.hop <= 10 * frames.length);
+}
+
+void validate(const Frames& frames) { apply_settings(Frames(frames)); }
+
+void check_fits(const Frames& frames, double seconds) {
+  require_seconds("the sound is shorter than a frame. A frame's length", frames.length,
+                  seconds == 0 || frames.length <= std::max(kLongSeconds, seconds));
+}
+
+std::unique_ptr<Design> design_frames(const Frames& frames, const StageInfo& source, int port) {
+  return std::make_unique<RmsDesign>(frames, source, port);
+}
+
+}  // namespace basilar

@@ -1,0 +1,139 @@
+#include "sparse/causal/governor.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sparse/level.h"
+#include "sparse/plan.h"
+
+namespace basilar::lca {
+namespace {
+
+constexpr double kMemorySeconds = 1;
+constexpr double kCellSeconds = 0.02;
+constexpr double kPeakSeconds = 1;
+constexpr int kNewtonSteps = 4;
+
+// These were fitted on spoken words.
+constexpr double kThresholdOfLevel = 0.5;
+// A guess weighs as much as this long a past:
+constexpr double kSnrGuessSeconds = 0.25, kRateGuessSeconds = 0.1;
+constexpr double kLowestOfGuess = 0.1, kHighestOfGuess = 100;
+// A word seldom starts with its loudest part, and a faint consonant taken for that would cost as
+// many spikes as all the rest. So a new sound starts under a higher threshold.
+constexpr double kOnsetOfGuess = 3.2, kOnsetSeconds = 0.16;
+
+std::int64_t count_of(double seconds, double unit_seconds) {
+  return std::max<std::int64_t>(1, std::llround(seconds / unit_seconds));
+}
+
+Aim aim_of(const std::optional<Goal>& goal) {
+  if (!goal) return Aim::level;
+  if (goal->kind == Goal::Kind::threshold) return Aim::threshold;
+  return goal->kind == Goal::Kind::snr_db ? Aim::error_fraction : Aim::spike_density;
+}
+
+double target_of(Aim aim, double value, double fs) {
+  if (aim == Aim::error_fraction) return std::pow(10, -value / 10);
+  if (aim == Aim::spike_density) return std::clamp(value / fs, 1e-9, 1e4);  // for float32's sake
+  return value;
+}
+
+// The threshold at which speech meets a target, over its peak RMS.
+double guess_of_level(Aim aim, double target, double fs) {
+  const double at_48k = aim == Aim::error_fraction  ? 10 * std::pow(target, 0.9)
+                        : aim == Aim::spike_density ? 750 / (target * fs)
+                                                    : target;
+  return at_48k * std::sqrt(fs / 48000);  // as inner products with atoms of unit energy grow
+}
+
+}  // namespace
+
+Governor::Governor(const std::optional<Goal>& goal, double fs, int hop_samples)
+    : aim_(aim_of(goal)),
+      target_(target_of(aim_, goal ? goal->value : kThresholdOfLevel, fs)),
+      guess_of_level_(guess_of_level(aim_, target_, fs)),
+      fs_(fs),
+      hop_samples_(hop_samples),
+      cell_hops_(count_of(kCellSeconds, hop_samples / fs)),
+      peak_hops_(count_of(kPeakSeconds, hop_samples / fs)),
+      cells_(count_of(kMemorySeconds, cell_hops_ * hop_samples / fs) + 1),
+      peaks_(count_of(kFloorSeconds, peak_hops_ * hop_samples / fs) + 1) {}
+
+void Governor::reset() {
+  std::ranges::fill(cells_, Cell{});
+  std::ranges::fill(peaks_, 0);
+  hops_ = 0;
+}
+
+float Governor::threshold(double power) {
+  if (aim_ == Aim::threshold) return static_cast<float>(target_);
+  newest_cell().peak_power = std::max(newest_cell().peak_power, power);
+  newest_peak() = std::max(newest_peak(), power);
+  const double floor_power =
+      std::max(kFloorPower * std::ranges::max(peaks_), kLowestLevel * kLowestLevel);
+  double peak_power = floor_power, sounding = 0;
+  for (const Cell& cell : cells_) peak_power = std::max(peak_power, cell.peak_power);
+  for (const Cell& cell : cells_) {
+    if (cell.energy > kFloorPower * peak_power * cell.samples) sounding += cell.samples;
+  }
+
+  const double guess = guess_of_level_ * std::sqrt(peak_power);
+  const double wanted = aim_ == Aim::error_fraction  ? for_snr(peak_power, guess)
+                        : aim_ == Aim::spike_density ? for_rate(guess)
+                                                     : guess;
+  const double onset = kOnsetOfGuess * (1 - sounding / (kOnsetSeconds * fs_));
+  const double lowest =
+      std::max(std::max(onset, kLowestOfGuess) * guess, guess_of_level_ * std::sqrt(floor_power));
+  return static_cast<float>(std::clamp(wanted, lowest, kHighestOfGuess * guess));
+}
+
+void Governor::record(const Outcome& outcome) {
+  Cell& cell = newest_cell();
+  cell.samples += hop_samples_;
+  cell.energy += outcome.energy;
+  cell.error += outcome.error;
+  cell.spikes += outcome.spikes;
+  cell.error_per_threshold += outcome.error / outcome.threshold;
+  cell.spikes_by_threshold += outcome.spikes * outcome.threshold;
+  ++hops_;
+  if (hops_ % cell_hops_ == 0) newest_cell() = {};
+  if (hops_ % peak_hops_ == 0) newest_peak() = 0;
+}
+
+double Governor::sum(double Cell::* field) const {
+  double total = 0;
+  for (const Cell& cell : cells_) total += cell.*field;
+  return total;
+}
+
+double Governor::for_snr(double peak_power, double guess) const {
+  const double energy = sum(&Cell::energy);
+  const double guessed_error =
+      target_ * std::max(peak_power * kSnrGuessSeconds * fs_ - energy, 0.0);
+  const double allowed = target_ * energy + guessed_error;
+  // A cell's error cannot pass its energy. So the sum is concave, and Newton's steps rise to it.
+  double threshold = 0;
+  for (int step = 0; step < kNewtonSteps; ++step) {
+    double lost = 0, slope = guessed_error / guess;
+    for (const Cell& cell : cells_) {
+      const bool all_lost = cell.error_per_threshold * threshold > cell.energy;
+      lost += all_lost ? cell.energy : 0;
+      slope += all_lost ? 0 : cell.error_per_threshold;
+    }
+    if (slope == 0) break;
+    threshold = (allowed - lost) / slope;
+  }
+  return threshold == 0 ? guess : threshold * allowed / (sum(&Cell::error) + guessed_error);
+}
+
+double Governor::for_rate(double guess) const {
+  const double guessed_spikes = target_ * kRateGuessSeconds * fs_;
+  const double allowed = target_ * sum(&Cell::samples) + guessed_spikes;
+  const double threshold = (sum(&Cell::spikes_by_threshold) + guessed_spikes * guess) / allowed;
+  // Onsets overspend and pauses cannot, so only an excess needs correcting.
+  const double excess = std::max(1.0, (sum(&Cell::spikes) + guessed_spikes) / allowed);
+  return threshold * excess * excess;
+}
+
+}  // namespace basilar::lca

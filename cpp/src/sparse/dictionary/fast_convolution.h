@@ -1,0 +1,84 @@
+// Projection and inhibition by overlap-save, whose cost does not grow with the number of spikes.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "runtime/aligned.h"
+#include "sparse/kernels.h"
+
+namespace basilar::lca {
+
+// Those of frames [begin, end), from spikes in order of frame.
+std::span<const Spike> spikes_between(std::span<const Spike> spikes, int begin, int end);
+
+// The filters are real, so each complex transform carries two stretches of frames.
+class FastConvolution {
+ public:
+  struct Scratch {
+    AlignedVector<float> input, output;
+    std::vector<char> used;
+    std::vector<int> active;
+  };
+
+  FastConvolution(const AtomsView& atoms, const InhibitionView& table);
+
+  int frames_a_transform() const { return 2 * hop_; }
+  FourierView fourier() const { return {size_, twiddles_.data()}; }
+  bool fits_in_memory() const { return analysis_.groups > 0; }
+
+  // Than the kernels of the same names. Both depend on sizes alone, so that results repeat.
+  bool projects_faster(int frames) const;
+  bool inhibits_faster(std::size_t spikes, int frames, int groups) const;
+
+  void project(const Kernels& kernels, std::span<const float> samples, int frames, float* drive,
+               Scratch& scratch) const;
+  void inhibit(const Kernels& kernels, std::span<const Spike> spikes, int frames, int groups,
+               float* inhibition, Scratch& scratch) const;
+
+  // These take one transform's worth of dense neurons: `frames` of them, and the reach on each
+  // side. `load` leaves them in scratch.input, and `inhibit` gives (G - I) times them.
+  void load(const float* neurons, int frames, Scratch& scratch) const;
+  void inhibit(const Kernels& kernels, const float* neurons, int frames, float* inhibition,
+               Scratch& scratch) const;
+
+  // From the spectra of the `active` channels to those of their sound, whose lanes are the places
+  // within a stride. Only dictionaries with many channels have the filters for it.
+  bool synthesizes() const { return synthesis_.groups > 0; }
+  void synthesize(const Kernels& kernels, std::span<const int> active, const float* neurons,
+                  float* sound) const;
+
+ private:
+  struct FilterBank {
+    int inputs = 0;
+    int groups = 0;
+    AlignedVector<float> spectra;
+  };
+
+  template <class Weight>
+  FilterBank make_bank(int inputs, int outputs, float gain, Weight weight) const;
+  std::size_t group_floats() const { return std::size_t{1} * size_ * kPointFloats; }
+  double cost(int frames, int transforms, int filters) const;
+  void clear_input(int lanes, Scratch& scratch) const;
+  void transform_input(const Kernels& kernels, int lanes, Scratch& scratch) const;
+  void apply(const Kernels& kernels, const FilterBank& bank, int groups,
+             std::span<const int> active, Scratch& scratch) const;
+  void apply_gram(const Kernels& kernels, bool direct, int groups, Scratch& scratch) const;
+  void unpack(const Kernels& kernels, int groups, int first, int frames, float* neurons,
+              Scratch& scratch) const;
+
+  AtomsView atoms_;
+  int reach_;
+  int size_;
+  int hop_;
+  std::vector<int> phases_;  // 0, 1, ...: the places within a stride
+  std::vector<float> twiddles_;
+  std::vector<double> table_costs_;  // of a spike, while only the lowest 1, 2, ... groups compete
+  // Inhibition goes through `gram`, or with many channels through the sound: `synthesis`, then
+  // `analysis`. In that case `gram` holds the first group alone, for while the others rest. All are
+  // empty if they would be too large.
+  FilterBank analysis_, synthesis_, gram_;
+};
+
+}  // namespace basilar::lca

@@ -1,0 +1,12 @@
+#include "sparse/kernels.h"
+
+namespace basilar::lca {
+
+Kernels select_kernels() {
+  return select_kernel([]<Isa isa>() {
+    return Kernels{&project<isa>,    &inhibit<isa>,   &integrate<isa>, &pursue<isa>,
+                   &synthesize<isa>, &transform<isa>, &filter<isa>,    &invert<isa>};
+  });
+}
+
+}  // namespace basilar::lca

@@ -1,0 +1,142 @@
+// The arithmetic of sparse coding. A frame is one start time of the atoms, and a neuron one channel
+// in one frame. Arrays over neurons are [frame][lanes] and aligned, with lanes = padded(channels).
+// Those that a cell keeps are [group][frame][kLanes], so that a group at rest costs no cache.
+// Equations and symbols: docs/equations/lca.md.
+#pragma once
+
+#include <cstdint>
+
+#include "basilar/nonlinearity.h"
+#include "runtime/dispatch.h"
+#include "sparse/dictionary/fourier_kernel.h"
+
+namespace basilar::lca {
+
+// Frames are computed in whole tiles, which stay in registers.
+inline constexpr int kTileFrames = 24;
+
+[[gnu::always_inline]] constexpr int whole_tiles(int frames) {
+  return (frames + kTileFrames - 1) / kTileFrames * kTileFrames;
+}
+
+struct Spike {
+  std::int32_t frame;
+  std::int32_t channel;
+  float amplitude;
+};
+
+struct Range {
+  int begin;
+  int end;
+};
+
+// A group is kLanes neighbouring channels.
+struct AtomsView {
+  int channels;
+  int lanes;
+  int length;
+  int stride;
+  const float* rows;  // channel c starts at c * pitch, with kLanes zeros before and after it
+  std::int64_t pitch;
+  const int* row_lengths;  // without the tail of zeros
+  const float* columns;    // [group][length][kLanes]
+  const int* group_lengths;
+};
+
+// G - I: what a spike of unit amplitude takes from the neurons `lag` frames after it.
+struct InhibitionView {
+  int channels;
+  int lanes;
+  int reach;  // the largest lag at which atoms overlap
+  // Channel `source` onto `group` at `lag` is at (group * channels + source) * pitch + lag *
+  // kLanes. A tile of zeros lies beyond the reach on each side.
+  const float* weights;
+  std::int64_t pitch;
+  const Range* lags;  // [group][source]: all weights outside are zero
+  int groups;         // `inhibit` writes this many, from the lowest
+};
+
+// drive = the inner products of `samples` with the atoms of `frames` frames, a multiple of
+// kTileFrames. `samples` and `scratch` hold (frames + (length - 1) / stride) * stride values.
+template <Isa>
+void project(const AtomsView& atoms, const float* samples, int frames, float* scratch,
+             float* drive);
+
+// matrix[phase of the stride][group][real, imaginary][kLanes] = the root of each lane's gain times
+// the sum of its taps at that phase, each times its frame's complex phasor. Every instruction set
+// gives the same bits.
+template <Isa>
+void polyphase(const AtomsView& atoms, const float* phasors, const float* gains, float* matrix);
+
+// inhibition = (G - I) spikes over `frames` frames, a multiple of kTileFrames. The spikes are in
+// order of frame, and may lie outside.
+template <Isa>
+void inhibit(const InhibitionView& table, const Spike* spikes, int count, int frames,
+             float* inhibition);
+
+struct Integration {
+  const float* drive;       // of a cell
+  const float* inhibition;  // null for none
+  float* potential;         // of a cell
+  const float* steps;       // of each lane
+  std::uint16_t* flags;     // working space, a bit for each neuron
+  int lanes;
+  int cell_frames;  // a multiple of kTileFrames
+  int groups;       // the higher ones are left as they are
+  Range frames;
+  float threshold;
+  Nonlinearity nonlinearity;
+};
+
+// potential += step (drive - potential - inhibition). Lists the neurons that are then over the
+// threshold, in order of frame and channel, and returns their number.
+template <Isa>
+int integrate(const Integration& neurons, Spike* spikes);
+
+// The best scores are kept for runs of this many frames, so that a pick need not look at all.
+inline constexpr int kRunFrames = 8;
+static_assert(kTileFrames % kRunFrames == 0);
+
+struct Pursuit {
+  float* correlation;       // of each atom of a cell with the residual
+  float* weight;            // a neuron's score is this times the magnitude of its correlation
+  const float* inhibition;  // to subtract first; null for none
+  float* taken;             // working space for each neuron: zeros, before and after
+  float* peaks;             // working space for one frame of each run
+  int frames;               // a multiple of kTileFrames
+  float threshold;
+  float favour;  // the weight that an atom gets once it is picked
+  int max_picks;
+};
+
+struct PursuitResult {
+  int spikes;
+  float peak;  // the best score left
+};
+
+// Takes the best atom out of the residual while its score is over the threshold. Lists what it took
+// of each, in order of frame and channel.
+template <Isa>
+PursuitResult pursue(const InhibitionView& table, const Pursuit& pursuit, Spike* spikes);
+
+// Adds to samples [0, size) of `sound`, which is aligned and padded, the atoms that start at
+// offset + frame * stride.
+template <Isa>
+void synthesize(const AtomsView& atoms, const Spike* spikes, int count, int stride, int offset,
+                float* sound, int size);
+
+struct Kernels {
+  decltype(&lca::project<Isa::sse2>) project;
+  decltype(&lca::inhibit<Isa::sse2>) inhibit;
+  decltype(&lca::integrate<Isa::sse2>) integrate;
+  decltype(&lca::pursue<Isa::sse2>) pursue;
+  decltype(&lca::synthesize<Isa::sse2>) synthesize;
+  decltype(&lca::transform<Isa::sse2>) transform;
+  decltype(&lca::filter<Isa::sse2>) filter;
+  decltype(&lca::invert<Isa::sse2>) invert;
+};
+
+// Those of the instruction set in use.
+Kernels select_kernels();
+
+}  // namespace basilar::lca

@@ -1,0 +1,189 @@
+#include "sparse/learning/adjoint.h"
+
+#include <algorithm>
+
+namespace basilar::lca {
+namespace {
+
+Correlation::Of cheapest_for_spikes(const Tables& tables) {
+  const AtomsView& atoms = tables.atoms();
+  const int phases = std::min(atoms.stride, atoms.length);
+  // In products of a spectrum with kLanes others. The direct ones are slower, as their sums are
+  // large.
+  const int direct = atoms.channels * atoms.lanes / kLanes;
+  const int through_sound = 2 * (atoms.channels * padded(phases) + phases * atoms.lanes) / kLanes;
+  return tables.fast_convolution().synthesizes() && through_sound < 1.2 * direct
+             ? Correlation::Of::sounds_of_spikes
+             : Correlation::Of::spikes;
+}
+
+}  // namespace
+
+Adjoint::Neurons::Neurons(int frames, int margin, int lanes)
+    : margin_(margin), lanes_(lanes), values_((std::size_t{2} * margin + frames) * lanes) {}
+
+Adjoint::Adjoint(const Tables& tables, const Grid& grid, std::int64_t samples)
+    : atoms_(tables.atoms()),
+      fast_(tables.fast_convolution()),
+      reach_(tables.reach()),
+      cell_frames_(grid.cell_frames),
+      frames_(static_cast<int>(grid.cells(samples)) * cell_frames_),
+      firing_(firing_frames(grid, samples)),
+      adjoint_(frames_, reach_, atoms_.lanes),
+      earlier_(adjoint_),
+      at_drive_(adjoint_),
+      inhibition_(std::size_t{1} * fast_.frames_a_transform() * atoms_.lanes),
+      by_spikes_(tables, cheapest_for_spikes(tables)),
+      by_samples_(tables, Correlation::Of::samples) {}
+
+void Adjoint::record(const Network& network, Moment& moment) const {
+  const int frames = network.awake_frames();
+  moment.potentials.resize(std::size_t{1} * frames * atoms_.lanes);
+  network.copy_potentials(moment.potentials.data(), frames);
+  network.list_spikes(moment.spikes);
+}
+
+// The tape holds the moment before a stretch, the stretch, and the moment after it.
+void Adjoint::through_iterations(Network& network, float step, int iterations, int truncate,
+                                 const Upstream& upstream, Worker& worker) {
+  tape_.resize(std::min(truncate, iterations) + 2);
+  network.list_spikes(tape_[0].spikes);
+  network.iterate();
+  record(network, tape_[1]);
+  for (int left = iterations; left > 0; left -= truncate) {
+    const int count = std::min(truncate, left);
+    for (int moment = 2; moment <= count + 1; ++moment) {
+      worker.checkpoint();
+      network.iterate();
+      record(network, tape_[moment]);
+    }
+    live_ = std::max(firing_.begin, std::min(network.awake_frames(), firing_.end));
+    const Upstream own = {upstream.at_loss, left == count ? upstream.at_coefficients : nullptr};
+    if (own.at_loss != 0 || own.at_coefficients) go_back(count, step, own, worker);
+    std::swap(tape_[0], tape_[count]);
+    std::swap(tape_[1], tape_[count + 1]);
+  }
+}
+
+void Adjoint::go_back(int iterations, float step, const Upstream& upstream, Worker& worker) {
+  std::ranges::fill(inhibition_, 0.f);
+  for (int moment = iterations; moment > 0; --moment) {
+    worker.checkpoint();
+    add_spikes(tape_[moment].spikes, upstream.at_loss);
+    const bool last = moment == iterations;
+    if (!last) live_ = std::min(live_ + reach_, firing_.end);
+    const int size = fast_.frames_a_transform();
+    for (Moment* both : {&tape_[moment], &tape_[moment + 1]}) {
+      both->potentials.resize(
+          std::max(both->potentials.size(), std::size_t{1} * live_ * atoms_.lanes));
+    }
+    for (int first = firing_.begin; first < live_; first += size) {
+      const int frames = std::min(size, live_ - first);
+      if (!last) fast_.inhibit(kernels_, adjoint_.at(first), frames, inhibition_.data(), fourier_);
+      const std::size_t neuron = std::size_t{1} * first * atoms_.lanes;
+      step_back_({adjoint_.at(first), inhibition_.data(), &tape_[moment].potentials[neuron],
+                  &tape_[moment + 1].potentials[neuron], earlier_.at(first), at_drive_.at(first),
+                  frames * atoms_.lanes, step, upstream.at_loss});
+    }
+    std::swap(adjoint_, earlier_);
+    if (last) add_from_above(upstream.at_coefficients, step);
+  }
+  add_spikes(tape_[0].spikes, 0);
+  adjoint_.clear(live_);
+  earlier_.clear(live_);
+}
+
+void Adjoint::add_from_above(const float* at_coefficients, float gain) {
+  if (!at_coefficients) return;
+  live_ = firing_.end;
+  const std::int64_t frames = firing_.end - firing_.begin;
+  for (int frame = 0; frame < frames; ++frame) {
+    float *adjoint = adjoint_.at(firing_.begin + frame),
+          *drive = at_drive_.at(firing_.begin + frame);
+    for (int channel = 0; channel < atoms_.channels; ++channel) {
+      const float value = gain * at_coefficients[channel * frames + frame];
+      adjoint[channel] += value;
+      drive[channel] += value;
+    }
+  }
+}
+
+// Spikes a enter their own loss as weight (aᵀGa / 2 - aᵀp), and the next potential as -step Ga.
+// `by_spikes_` gathers minus the gradient at G, or at the atoms through G.
+void Adjoint::add_spikes(std::span<const Spike> spikes, float weight) {
+  by_spikes_.add(spikes, -weight / 2, adjoint_.at(0), firing_.end);
+  for (const Spike& spike : spikes) {
+    at_drive_.at(spike.frame)[spike.channel] -= weight * spike.amplitude;
+  }
+}
+
+void Adjoint::through_code(const float* coefficients, const Upstream& upstream) {
+  const std::int64_t frames = firing_.end - firing_.begin;
+  std::vector<Spike> spikes;
+  for (int channel = 0; channel < atoms_.channels; ++channel) {
+    for (int frame = 0; frame < frames; ++frame) {
+      const float amplitude = *coefficients++;
+      if (amplitude != 0) spikes.push_back({firing_.begin + frame, channel, amplitude});
+    }
+  }
+  std::ranges::stable_sort(spikes, {}, &Spike::frame);
+  add_from_above(upstream.at_coefficients, 1);
+  add_spikes(spikes, upstream.at_loss);
+  if (upstream.at_coefficients) adjoint_.clear(frames_);
+}
+
+// Adds the atoms of `frames`, of which frame 0 starts at sample `offset`.
+void Adjoint::synthesize(const float* neurons, Range frames, int offset,
+                         std::span<float> sound) const {
+  const int size = static_cast<int>(sound.size());
+  AlignedVector<float> sum(padded(size));
+  std::vector<Spike> spikes;
+  for (int frame = frames.begin; frame < frames.end; ++frame) {
+    spikes.clear();
+    for (int channel = 0; channel < atoms_.channels; ++channel) {
+      const float amplitude = neurons[std::int64_t{frame} * atoms_.lanes + channel];
+      if (amplitude != 0) spikes.push_back({frame, channel, amplitude});
+    }
+    kernels_.synthesize(atoms_, spikes.data(), static_cast<int>(spikes.size()), atoms_.stride,
+                        offset, sum.data(), size);
+  }
+  std::ranges::transform(sound, sum, sound.begin(), std::plus());
+}
+
+void Adjoint::finish(std::span<const float> sound, float* sums, float* at_sound) {
+  if (at_sound) {
+    synthesize(at_drive_.at(0), firing_, -cell_frames_ * atoms_.stride, {at_sound, sound.size()});
+  }
+  while (!sound.empty() && sound.back() == 0) sound = sound.first(sound.size() - 1);
+  by_samples_.add(sound, cell_frames_, at_drive_.at(0));
+  at_drive_.clear(frames_);
+  by_spikes_.take(sums);
+  by_samples_.take(sums + by_spikes_.size());
+}
+
+void Adjoint::to_atoms(const float* sums, float* at_atoms) const {
+  const auto entry = [&](const float* table, std::int64_t input, int lag, int lane) {
+    return table[(input * (2 * reach_ + 1) + reach_ + lag) * atoms_.lanes + lane];
+  };
+  std::vector<float> partners(std::size_t{1} * (2 * reach_ + 1) * atoms_.lanes);
+  for (int channel = 0; channel < atoms_.channels; ++channel, at_atoms += atoms_.length) {
+    const bool as_sound = by_spikes_.kind() == Correlation::Of::sounds_of_spikes;
+    for (int n = 0; n < atoms_.length; ++n) {
+      const int phase = n % atoms_.stride, lag = -n / atoms_.stride;
+      at_atoms[n] = entry(sums + by_spikes_.size(), phase, lag, channel);
+      if (as_sound) at_atoms[n] -= entry(sums, phase, lag, channel);
+    }
+    if (as_sound) continue;
+    // An atom is both factors of G, so its gradient is a sum of the atoms that it overlaps.
+    for (int lag = -reach_; lag <= reach_; ++lag) {
+      for (int other = 0; other < atoms_.channels; ++other) {
+        partners[std::size_t{1} * (reach_ + lag) * atoms_.lanes + other] =
+            -entry(sums, channel, lag, other) - entry(sums, other, -lag, channel);
+      }
+    }
+    synthesize(partners.data(), {0, 2 * reach_ + 1}, -reach_ * atoms_.stride,
+               {at_atoms, static_cast<std::size_t>(atoms_.length)});
+  }
+}
+
+}  // namespace basilar::lca

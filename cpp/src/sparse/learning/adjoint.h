@@ -1,0 +1,82 @@
+// The backward pass over one clip (Bahadi, Rouat and Plourde 2021, equation 14).
+//
+// The atoms enter the neurons through the drive p = Dᵀs and through G = DᵀD, so the gradient is
+// gathered at those two, and taken on to the atoms once for a whole batch.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/parallel.h"
+#include "sparse/learning/correlation.h"
+#include "sparse/learning/network.h"
+
+namespace basilar::lca {
+
+// What reaches one clip's results from above.
+struct Upstream {
+  float at_loss;
+  const float* at_coefficients;  // [channel][firing frame], or null
+};
+
+// One thread's working space, for clips of one length.
+class Adjoint {
+ public:
+  Adjoint(const Tables& tables, const Grid& grid, std::int64_t samples);
+
+  // Runs the network, and goes back through each `truncate` iterations as they end.
+  void through_iterations(Network& network, float step, int iterations, int truncate,
+                          const Upstream& upstream, Worker& worker);
+
+  // For a finished code, [channel][firing frame]: its error at fixed coefficients, and the
+  // coefficients as if they were a + Dᵀ(s - Da).
+  void through_code(const float* coefficients, const Upstream& upstream);
+
+  // The number of values that `finish` writes.
+  std::size_t size() const { return by_spikes_.size() + by_samples_.size(); }
+
+  // Ends the clip. Adds the gradient through the drive to `at_sound`, unless that is null.
+  void finish(std::span<const float> sound, float* sums, float* at_sound);
+
+  // The gradient, [channel][length], from what `finish` wrote or a sum of such.
+  void to_atoms(const float* sums, float* at_atoms) const;
+
+ private:
+  // [frame][lanes], with a margin of zeros as long as the reach on each side.
+  class Neurons {
+   public:
+    Neurons(int frames, int margin, int lanes);
+    float* at(int frame) { return values_.data() + std::int64_t{margin_ + frame} * lanes_; }
+    void clear(int frames) { std::fill(at(0), at(frames), 0.f); }
+
+   private:
+    int margin_, lanes_;
+    AlignedVector<float> values_;
+  };
+
+  struct Moment {
+    AlignedVector<float> potentials;
+    std::vector<Spike> spikes;
+  };
+
+  void record(const Network& network, Moment& moment) const;
+  void go_back(int iterations, float step, const Upstream& upstream, Worker& worker);
+  void add_from_above(const float* at_coefficients, float gain);
+  void add_spikes(std::span<const Spike> spikes, float weight);
+  void synthesize(const float* neurons, Range frames, int offset, std::span<float> sound) const;
+
+  const AtomsView& atoms_;
+  const FastConvolution& fast_;
+  const Kernels kernels_ = select_kernels();
+  decltype(&step_back<Isa::sse2>) step_back_ = BASILAR_SELECT(step_back);
+  const int reach_, cell_frames_, frames_;
+  const Range firing_;
+  int live_ = 0;  // the adjoint is zero from this frame on
+  std::vector<Moment> tape_;
+  Neurons adjoint_, earlier_, at_drive_;
+  AlignedVector<float> inhibition_;
+  FastConvolution::Scratch fourier_;
+  Correlation by_spikes_, by_samples_;
+};
+
+}  // namespace basilar::lca

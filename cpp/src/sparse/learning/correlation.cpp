@@ -1,0 +1,131 @@
+#include "sparse/learning/correlation.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace basilar::lca {
+
+Correlation::Correlation(const Tables& tables, Of kind)
+    : atoms_(tables.atoms()),
+      fast_(tables.fast_convolution()),
+      kind_(kind),
+      reach_(tables.reach()),
+      lags_(2 * reach_ + 1),
+      hop_(fast_.frames_a_transform() / 2),
+      group_floats_(std::size_t{1} * fast_.fourier().size * kPointFloats),
+      spectra_{fast_.fourier().size,
+               kind == Of::spikes ? atoms_.channels : std::min(atoms_.stride, atoms_.length),
+               atoms_.lanes / kLanes, nullptr},
+      sums_(std::size_t{1} * spectra_.groups * (spectra_.size / 2 + 1) * spectra_.inputs *
+            kPointFloats),
+      used_(kind == Of::samples ? spectra_.inputs : atoms_.channels),
+      all_(std::max(spectra_.inputs, atoms_.channels)) {
+  spectra_.sums = sums_.data();
+  x_.resize(padded(static_cast<int>(used_.size())) / kLanes * group_floats_);
+  std::iota(all_.begin(), all_.end(), 0);
+}
+
+// In step with the neurons, which start a reach earlier.
+float& Correlation::x_at(int frame, unsigned input) {
+  const int part = frame >= hop_;
+  return x_[input / kLanes * group_floats_ + (frame - part * hop_ + reach_) * kPointFloats +
+            part * kLanes + input % kLanes];
+}
+
+void Correlation::add_products(std::span<const int> active, const float* x, const float* y) {
+  correlate_(spectra_, active.data(), static_cast<int>(active.size()), x, y);
+}
+
+void Correlation::accumulate() {
+  y_.active.clear();
+  for (int input = 0; input < std::ssize(used_); ++input) {
+    if (used_[input]) y_.active.push_back(input);
+  }
+  for (std::size_t first = 0; first < x_.size(); first += group_floats_) {
+    kernels_.transform(fast_.fourier(), &x_[first]);
+  }
+  for (int group = 0; group < spectra_.groups; ++group) {
+    kernels_.transform(fast_.fourier(), &y_.input[group * group_floats_]);
+  }
+  const float *x = x_.data(), *y = y_.input.data();
+  if (kind_ == Of::sounds_of_spikes) {
+    const auto phases = std::span(all_).first(spectra_.inputs);
+    sound_.resize(padded(spectra_.inputs) / kLanes * group_floats_);
+    fast_.synthesize(kernels_, y_.active, x, sound_.data());
+    add_products(phases, sound_.data(), y);
+    fast_.synthesize(kernels_, std::span(all_).first(atoms_.channels), y, sound_.data());
+    add_products(phases, sound_.data(), x);
+  } else {
+    add_products(y_.active, x, y);
+  }
+  std::ranges::fill(x_, 0.f);
+  std::ranges::fill(used_, false);
+}
+
+void Correlation::add(std::span<const Spike> spikes, float own, const float* neurons, int frames) {
+  for (int first = 0; first < frames; first += 2 * hop_) {
+    const auto here = spikes_between(spikes, first, first + 2 * hop_);
+    if (here.empty()) continue;
+    for (const Spike spike : here) {
+      x_at(spike.frame - first, spike.channel) = spike.amplitude;
+      used_[spike.channel] = true;
+    }
+    fast_.load(neurons + std::int64_t{first} * atoms_.lanes, std::min(2 * hop_, frames - first),
+               y_);
+    for (int part = 0; part < 2; ++part) {
+      const int start = first + part * hop_ - reach_;
+      float* y = y_.input.data() + part * kLanes;
+      for (const Spike spike : spikes_between(spikes, start, start + spectra_.size)) {
+        const unsigned channel = spike.channel;
+        y[channel / kLanes * group_floats_ + (spike.frame - start) * kPointFloats +
+          channel % kLanes] += own * spike.amplitude;
+      }
+    }
+    accumulate();
+  }
+}
+
+void Correlation::add(std::span<const float> samples, int first_frame, const float* neurons) {
+  const std::int64_t size = std::ssize(samples), stride = atoms_.stride;
+  for (std::int64_t first = 0; first * stride < size; first += 2 * hop_) {
+    int frames = 0;
+    for (; frames < 2 * hop_ && (first + frames) * stride < size; ++frames) {
+      const auto rest = samples.subspan((first + frames) * stride);
+      const auto phases = std::min<std::int64_t>(spectra_.inputs, std::ssize(rest));
+      for (int phase = 0; phase < phases; ++phase) x_at(frames, phase) = rest[phase];
+    }
+    std::ranges::fill(used_, true);
+    fast_.load(neurons + (first_frame + first) * atoms_.lanes, frames, y_);
+    accumulate();
+  }
+}
+
+void Correlation::take(float* sums) {
+  const int pairs = spectra_.size / 2 + 1;
+  const float unscale = 1.f / static_cast<float>(spectra_.size);
+  for (int group = 0; group < spectra_.groups; ++group) {
+    for (int input = 0; input < spectra_.inputs; ++input) {
+      // Half a spectrum is enough, since only the real part of its inverse is read.
+      for (int pair = 0; pair < pairs; ++pair) {
+        const float* from =
+            &sums_[((std::size_t{1} * group * pairs + pair) * spectra_.inputs + input) *
+                   kPointFloats];
+        const float gain = pair < 2 ? unscale / 2 : unscale;
+        std::transform(from, from + kPointFloats, &x_[mirrored_pair(pair).near * kPointFloats],
+                       [=](float sum) { return gain * sum; });
+      }
+      float* lag_zero =
+          sums + (std::int64_t{input} * lags_ + reach_) * atoms_.lanes + group * kLanes;
+      kernels_.invert(fast_.fourier(), x_.data(),
+                      {0, {reach_ + 1, 0}, {lag_zero, lag_zero}, atoms_.lanes});
+      for (int lag = -reach_; lag < 0; ++lag) {
+        std::copy_n(&x_[(spectra_.size + lag) * kPointFloats], kLanes,
+                    lag_zero + lag * atoms_.lanes);
+      }
+      std::fill_n(x_.begin(), group_floats_, 0.f);
+    }
+  }
+  std::ranges::fill(sums_, 0.f);
+}
+
+}  // namespace basilar::lca

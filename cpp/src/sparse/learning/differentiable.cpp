@@ -1,0 +1,178 @@
+#include "sparse/learning/differentiable.h"
+
+#include <algorithm>
+
+#include "ops/samples.h"
+#include "runtime/error.h"
+#include "sparse/learning/adjoint.h"
+
+namespace basilar::lca {
+namespace {
+
+constexpr std::int64_t kMaxSamples = 1 << 30;
+constexpr std::size_t kSumsAtOnce = 4 << 20;  // values, over the clips that wait to be added up
+
+int iterations_of(const EncodeOptions& options) {
+  const auto* paper = std::get_if<PaperLca>(&options.solver);
+  if (!paper) return 0;
+  require_within("iterations", paper->iterations, 1, 100000);
+  return paper->iterations;
+}
+
+// A Network alternates between two iterations of its plan.
+EncodeOptions for_network(EncodeOptions options) {
+  if (auto* paper = std::get_if<PaperLca>(&options.solver)) paper->iterations = 2;
+  return options;
+}
+
+}  // namespace
+
+DifferentiableCoder::DifferentiableCoder(const Dictionary& dictionary, const EncodeOptions& options,
+                                         const Execution& execution)
+    : dictionary_(dictionary),
+      options_(options),
+      execution_(execution),
+      iterations_(iterations_of(options)),
+      solver_(dictionary, for_network(options), execution) {}
+
+std::int64_t DifferentiableCoder::frames(std::int64_t samples) const {
+  require(samples <= kMaxSamples, "a clip may have ", kMaxSamples, " samples, not ", samples);
+  return solver_.plan().grid.end_frame(samples) - solver_.plan().grid.begin_frame();
+}
+
+int DifferentiableCoder::threads_for(const Batch& batch) const {
+  const double cells = 1.0 * batch.clips * solver_.plan().grid.cells(batch.samples);
+  const double seconds = 3 * cells * (iterations_ + 4) * solver_.seconds_an_iteration();
+  return static_cast<int>(
+      std::clamp<std::int64_t>(batch.clips, 1, useful_threads(execution_, seconds)));
+}
+
+void DifferentiableCoder::forward(const Batch& batch, const float* start,
+                                  const Outputs& outputs) const {
+  if (iterations_ > 0) return forward_iterations(batch, start, outputs);
+  forward_codes(batch, outputs);
+}
+
+void DifferentiableCoder::forward_iterations(const Batch& batch, const float* start,
+                                             const Outputs& outputs) const {
+  const std::int64_t count = frames(batch.samples), neurons = count * dictionary_.channels();
+  const int first_frame = firing_frames(solver_.plan().grid, batch.samples).begin;
+  const int threads = threads_for(batch);
+  std::vector<Scratch> scratch(threads);
+  parallel_for(batch.clips, threads, execution_, [&](std::int64_t clip, Worker& worker) {
+    in_context(concat("clip ", clip), [&] { check_samples(batch.sound(clip)); });
+    const float* own_start = start ? start + clip * neurons : nullptr;
+    if (start) {
+      in_context("the state", [&] { check_samples({own_start, own_start + neurons}); });
+    }
+    Network network(solver_, dictionary_.tables().atoms(), batch.sound(clip), own_start,
+                    scratch[worker.index()]);
+    network.iterate();
+    double loss = 0;
+    for (int left = iterations_; left > 0; --left) {
+      worker.checkpoint();
+      if (left == 1) {
+        network.save_potentials(outputs.potentials + clip * neurons);
+        std::fill_n(outputs.coefficients + clip * neurons, neurons, 0.f);
+        std::vector<Spike> spikes;
+        network.list_spikes(spikes);
+        for (const Spike& spike : spikes) {
+          outputs.coefficients[clip * neurons + spike.channel * count + spike.frame - first_frame] =
+              spike.amplitude;
+        }
+      }
+      network.iterate();
+      loss += network.previous_loss();
+    }
+    outputs.losses[clip] = static_cast<float>(loss);
+  });
+}
+
+void DifferentiableCoder::forward_codes(const Batch& batch, const Outputs& outputs) const {
+  std::vector<std::span<const float>> sounds;
+  for (std::int64_t clip = 0; clip < batch.clips; ++clip) sounds.push_back(batch.sound(clip));
+  const std::vector<SparseCode> codes = encode(dictionary_, sounds, options_, execution_);
+
+  const Plan& plan = solver_.plan();
+  const double threshold = plan.follows_level() ? 0 : plan.steering.value;
+  const std::int64_t count = frames(batch.samples), neurons = count * dictionary_.channels();
+  std::fill_n(outputs.coefficients, batch.clips * neurons, 0.f);
+  std::vector<float> margin(plan.grid.length);
+  for (std::int64_t clip = 0; clip < batch.clips; ++clip) {
+    const SpikeList& spikes = codes[clip].spikes;
+    for (std::size_t i = 0; i < spikes.sample.size(); ++i) {
+      outputs.coefficients[clip * neurons + spikes.channel[i] * count +
+                           spikes.sample[i] / plan.grid.stride - plan.grid.begin_frame()] =
+          spikes.amplitude[i];
+    }
+    // What the atoms put into the padding is error too, to the solver.
+    double error = codes[clip].summary.error;
+    for (std::int64_t first : {-std::ssize(margin), batch.samples}) {
+      decode(dictionary_, {spikes.channel, spikes.sample, spikes.amplitude}, margin, first);
+      error += solver_.energy(margin);
+    }
+    outputs.losses[clip] =
+        static_cast<float>((error + threshold * threshold * spikes.sample.size()) / 2);
+  }
+}
+
+void DifferentiableCoder::backward(const Batch& batch, const float* start, int truncate,
+                                   const Gradients& gradients) const {
+  const Tables& tables = dictionary_.tables();
+  require(truncate > 0, "truncate must be at least 1, not ", truncate);
+  require(tables.fast_convolution().fits_in_memory(),
+          "this dictionary is too large to learn; use fewer channels or shorter atoms");
+  const std::int64_t neurons = frames(batch.samples) * dictionary_.channels();
+  const int threads = threads_for(batch);
+  std::vector<Scratch> scratch(threads);
+  std::vector<std::optional<Adjoint>> adjoints(threads);
+  const auto adjoint_of = [&](int thread) -> Adjoint& {
+    if (!adjoints[thread]) adjoints[thread].emplace(tables, solver_.plan().grid, batch.samples);
+    return *adjoints[thread];
+  };
+
+  const auto one_clip = [&](std::int64_t clip, float* sums, Worker& worker) {
+    const auto own = [&](const float* all) { return all ? all + clip * neurons : nullptr; };
+    const Upstream upstream = {gradients.at_losses[clip], own(gradients.at_coefficients)};
+    std::span<const float> sound = batch.sound(clip);
+    std::vector<float> coded;  // the baseline counts as a constant
+    if (const auto& rule = solver_.plan().baseline) {
+      coded.assign(sound.begin(), sound.end());
+      remove_baseline(*rule, coded);
+      sound = coded;
+    }
+    Adjoint& adjoint = adjoint_of(worker.index());
+    if (iterations_ > 0) {
+      Network network(solver_, tables.atoms(), sound, own(start), scratch[worker.index()]);
+      adjoint.through_iterations(network, solver_.plan().steps[0], iterations_, truncate, upstream,
+                                 worker);
+    } else {
+      adjoint.through_code(own(start), upstream);
+    }
+    float* at_sound = gradients.at_sounds ? gradients.at_sounds + clip * batch.samples : nullptr;
+    if (at_sound) {
+      const float weight = upstream.at_loss * static_cast<float>(std::max(1, iterations_));
+      std::ranges::transform(sound, at_sound, [=](float sample) { return weight * sample; });
+    }
+    adjoint.finish(sound, sums, at_sound);
+  };
+
+  // Clips are added in their order, so that the number of threads changes no bit.
+  const std::size_t size = adjoint_of(0).size();
+  const std::int64_t at_once =
+      std::min<std::int64_t>(batch.clips, threads == 1 ? 1 : threads + kSumsAtOnce / size);
+  AlignedVector<float> total(size), sums(at_once * size);
+  for (std::int64_t first = 0; first < batch.clips; first += at_once) {
+    const std::size_t count = std::min(at_once, batch.clips - first);
+    parallel_for(count, threads, execution_, [&](std::size_t task, Worker& worker) {
+      one_clip(first + task, &sums[task * size], worker);
+    });
+    for (std::size_t task = 0; task < count; ++task) {
+      std::transform(total.begin(), total.end(), &sums[task * size], total.begin(), std::plus());
+    }
+  }
+  const FlushDenormals flush;
+  adjoint_of(0).to_atoms(total.data(), gradients.at_atoms);
+}
+
+}  // namespace basilar::lca

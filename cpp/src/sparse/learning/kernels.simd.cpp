@@ -1,0 +1,52 @@
+#include "sparse/learning/kernels.h"
+
+#include "runtime/simd.h"
+#include "sparse/dictionary/fourier_kernel.h"
+
+namespace basilar::lca {
+
+template <>
+void correlate<kIsa>(const CrossSpectra& spectra, const int* active, int count, const float* x,
+                     const float* y) {
+  const std::int64_t group_floats = std::int64_t{spectra.size} * kPointFloats;
+  float* sums = spectra.sums;
+  for (int group = 0; group < spectra.groups; ++group, y += group_floats) {
+    for (int pair = 0; pair <= spectra.size / 2; ++pair, sums += spectra.inputs * kPointFloats) {
+      const MirroredPair positions = mirrored_pair(pair);
+      const std::int64_t near = positions.near * kPointFloats, far = positions.far * kPointFloats;
+      for (int column = 0; column < kLanes; column += kWidth) {
+        const Vec near_re = load(y + near + column), near_im = load(y + near + kLanes + column);
+        const Vec far_re = load(y + far + column), far_im = load(y + far + kLanes + column);
+        for (int i = 0; i < count; ++i) {
+          const unsigned lane = active[i];
+          const float* signal = x + lane / kLanes * group_floats + lane % kLanes;
+          const Vec a(signal[near]), b(signal[near + kLanes]);
+          const Vec c(signal[far]), d(signal[far + kLanes]);
+          float* sum = sums + lane * kPointFloats + column;
+          // conj(x) y at the near frequency, and its conjugate at the far one.
+          const Vec re = xsimd::fma(a, near_re, xsimd::fma(b, near_im, load(sum)));
+          const Vec im = xsimd::fma(a, near_im, xsimd::fnma(b, near_re, load(sum + kLanes)));
+          store(sum, xsimd::fma(c, far_re, xsimd::fma(d, far_im, re)));
+          store(sum + kLanes, xsimd::fnma(c, far_im, xsimd::fma(d, far_re, im)));
+        }
+      }
+    }
+  }
+}
+
+// The loss adds Ga - p + u - a at the potential, which is minus its next change over the step.
+template <>
+void step_back<kIsa>(const StepBack& neurons) {
+  const StepBack own = neurons;  // or every store would make the compiler load the pointers again
+  const Vec step(own.step), weight(own.weight);
+  for (int i = 0; i < own.neurons; i += kWidth) {
+    const Vec later = load(own.later + i);
+    const Vec carried = xsimd::fnma(step, later + load(own.inhibition + i), later);
+    const Vec change = load(own.next_potential + i) - load(own.potential + i);
+    const Vec adjoint = xsimd::fnma(weight, change, carried);
+    store(own.adjoint + i, adjoint);
+    store(own.at_drive + i, load(own.at_drive + i) + adjoint);
+  }
+}
+
+}  // namespace basilar::lca

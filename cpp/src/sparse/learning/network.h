@@ -1,0 +1,51 @@
+// The paper's neurons over a whole clip, one iteration at a time.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sparse/cell.h"
+
+namespace basilar::lca {
+
+// Frames count from the start of cell 0, so that none is negative.
+Range firing_frames(const Grid& grid, std::int64_t samples);
+
+class Network {
+ public:
+  // The solver's plan must be a PaperLca's of at least two iterations. `potentials` is
+  // [frame][channel] over the firing frames, or null for neurons at rest.
+  Network(const CellSolver& solver, const AtomsView& atoms, std::span<const float> sound,
+          const float* potentials, Scratch& scratch);
+
+  void iterate();
+
+  // Of the iteration before the latest, whose inhibition shows in how the potentials changed.
+  double previous_loss() const;
+
+  // The potentials of all later frames are zero.
+  int awake_frames() const;
+
+  void list_spikes(std::vector<Spike>& spikes) const;
+  // [frame][lanes] over the first `frames` frames, a whole number of cells.
+  void copy_potentials(float* neurons, int frames) const;
+  // In the layout that the constructor takes.
+  void save_potentials(float* potentials) const;
+
+ private:
+  void set_thresholds();
+  void restore(Cell& cell, const float* potentials);
+  float* copy_cell(const Cell& cell, Range frames, int width, float* to) const;
+  template <class Work>
+  void for_each_block(Work work);
+
+  const CellSolver& solver_;
+  const Plan& plan_;
+  const AtomsView& atoms_;
+  Scratch& scratch_;
+  std::vector<Cell> cells_;
+  std::vector<Cell*> row_;  // the cells between two nulls
+  int parity_ = 1;          // of the latest iteration
+};
+
+}  // namespace basilar::lca

@@ -1,0 +1,66 @@
+#include "sparse/level.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+namespace basilar::lca {
+namespace {
+
+constexpr double kSmoothingSeconds = 0.1;
+constexpr double kHoldSeconds = 0.75;
+
+// The largest of values[i - radius .. i + radius], for each i in [begin, end).
+std::vector<double> running_max(const std::vector<double>& values, std::int64_t radius,
+                                std::int64_t begin, std::int64_t end) {
+  std::vector<double> maxima;
+  std::deque<std::int64_t> falling;
+  std::int64_t next = std::max<std::int64_t>(0, begin - radius);
+  for (std::int64_t i = begin; i < end; ++i) {
+    for (; next < std::min(i + radius + 1, std::ssize(values)); ++next) {
+      while (!falling.empty() && values[falling.back()] <= values[next]) falling.pop_back();
+      falling.push_back(next);
+    }
+    if (falling.front() < i - radius) falling.pop_front();
+    maxima.push_back(values[falling.front()]);
+  }
+  return maxima;
+}
+
+}  // namespace
+
+LevelWindows level_windows(int cell_samples, double fs) {
+  const auto cells = [&](double seconds) {
+    return static_cast<int>(std::lround(seconds * fs / cell_samples));
+  };
+  // An atom sounds on into the next cell, so the level must see at least that far.
+  return {cells(kSmoothingSeconds), std::max(1, cells(kHoldSeconds)),
+          std::max(1, cells(kFloorSeconds)), cell_samples};
+}
+
+std::vector<Level> local_levels(const LevelWindows& windows, std::span<const CellEnergy> cells,
+                                std::int64_t begin, std::int64_t end) {
+  const std::int64_t count = std::ssize(cells);
+  const std::int64_t first = std::max<std::int64_t>(0, begin - windows.floor);
+  std::vector<double> powers;
+  for (std::int64_t cell = first; cell < std::min(count, end + windows.floor); ++cell) {
+    double energy = 0, samples = 0;
+    for (std::int64_t near = std::max<std::int64_t>(0, cell - windows.smoothing);
+         near < std::min(count, cell + windows.smoothing + 1); ++near) {
+      energy += cells[near].energy;
+      samples += cells[near].samples;
+    }
+    powers.push_back(energy / std::max<double>(samples, windows.fewest_samples));
+  }
+  const auto held = running_max(powers, windows.hold, begin - first, end - first);
+  const auto loudest = running_max(powers, windows.floor, begin - first, end - first);
+  std::vector<Level> levels(held.size());
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    const double floor = std::max(std::sqrt(kFloorPower * loudest[i]), kLowestLevel);
+    levels[i] = {static_cast<float>(std::max(std::sqrt(held[i]), floor)),
+                 static_cast<float>(floor)};
+  }
+  return levels;
+}
+
+}  // namespace basilar::lca
