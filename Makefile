@@ -30,6 +30,7 @@ lint: .venv/installed .venv/group-test .venv/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 	@$(BIN)/clang-format --dry-run --Werror $(CPP) && echo "clang-format: no differences"
 
 # The shared library and its C++ tests, with no Python in the build and warnings as errors.
@@ -45,7 +46,7 @@ test-cpp: .venv/group-build .venv/headers
 test-shared: test-cpp .venv/installed .venv/group-test
 	rm -rf build/installed
 	$(BIN)/cmake --install build/cpp --prefix build/installed > /dev/null
-	BASILAR_LIBRARY_DIR=build/installed/lib $(PYTEST) tests/test_cpp_package.py tests/test_cpp_results.py
+	BASILAR_LIBRARY_DIR=build/installed/lib $(PYTEST) tests/cpp/test_package.py tests/cpp/test_results.py
 
 test-portability: .venv/installed .venv/group-test .venv/group-package .venv/headers
 	XSIMD="$(CURDIR)/.venv/headers/pythran" .ci/portability $(ONLY)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from basilar.lca import gpu
+from basilar.sparse import gpu
 from cuda_timing import BATCH, encoding, training_step, words
 from harness import Row
 

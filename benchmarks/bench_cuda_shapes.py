@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 import basilar as bs
-from basilar.lca import gpu
+from basilar.sparse import gpu
 from cuda_timing import BATCH, FS, encoding, gpu_seconds, words
 from harness import Row
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from basilar.lca import gpu
 from basilar.reference import learning as reference
+from basilar.sparse import gpu
 from cuda_timing import (
     BATCH,
     DICTIONARY,

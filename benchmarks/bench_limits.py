@@ -128,7 +128,7 @@ def sparse_coders(probe: Probe) -> Iterator[Row]:
 
     def backward(iterations: int) -> Call:
         solver = bs.PaperLCA(0.03, 0.02, iterations)._native()
-        coder = _core.DifferentiableCoder(dictionary.native, solver, False, 1)
+        coder = _core.DifferentiableCoder(dictionary._native, solver, False, 1)
         return partial(coder.backward, sound[None], None, 8, np.ones(1, np.float32), None, False)
 
     paper = (encode(bs.PaperLCA(step=0.02, iterations=count)) for count in (32, 8))

@@ -15,10 +15,10 @@ import torch
 import basilar as bs
 import basilar.torch as bt
 from basilar import _core
+from basilar.apps.training.examples import Example, read_examples
+from basilar.apps.training.scores import score
 from basilar.corpus.inputs import find_recordings
 from basilar.reference import learning as reference
-from basilar.training.examples import Example, read_examples
-from basilar.training.scores import score
 from bench_lca import CLIP, FS, PAPER
 from harness import SHARED, Row, ratio, scaled_peer, seconds, speech, two_threads
 

@@ -8,11 +8,11 @@ target_link_libraries(_core PRIVATE basilar)
 install(TARGETS _core LIBRARY DESTINATION basilar COMPONENT python)
 
 # The spike statistics. Cython writes C++, so that the project needs no second compiler.
-set(counting ${PROJECT_SOURCE_DIR}/python/basilar/spikes/_counting.pyx)
+set(counting ${PROJECT_SOURCE_DIR}/python/basilar/data/spikes/_counting.pyx)
 add_custom_command(OUTPUT _counting.cpp DEPENDS ${counting} VERBATIM
   COMMAND Python::Interpreter -m cython --cplus ${counting} --output-file _counting.cpp)
 Python_add_library(_counting MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/_counting.cpp)
 target_compile_options(_counting PRIVATE -O2)
-install(TARGETS _counting LIBRARY DESTINATION basilar/spikes COMPONENT python)
+install(TARGETS _counting LIBRARY DESTINATION basilar/data/spikes COMPONENT python)
 
 add_subdirectory(cuda)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from basilar.characterize import draw, every_pair, survey
+from basilar.apps.characterize import draw, every_pair, survey
 
 for name, figure in draw(survey(every_pair())):
     figure.savefig(drawn := io.BytesIO())

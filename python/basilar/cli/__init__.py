@@ -7,6 +7,7 @@ import warnings
 
 import typer
 
+from basilar.checks.faults import FAULTS, describe
 from basilar.cli.characterize import characterize
 from basilar.cli.config import config
 from basilar.cli.contrast import contrast
@@ -21,7 +22,6 @@ from basilar.cli.plot import plot
 from basilar.cli.reproduce import reproduce
 from basilar.cli.shd import shd
 from basilar.cli.train import train
-from basilar.faults import FAULTS, describe
 
 app = typer.Typer(
     help="Turn sound into what the ear makes of it.",

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.options import AudiogramFile, Ear, Threads, with_audiogram
+from basilar.cli.common.options import AudiogramFile, Ear, Threads, with_audiogram
 from basilar.io.atomic import atomic_path
 from basilar.pipeline.pipeline import Pipeline
 
@@ -30,7 +30,7 @@ def characterize(
     threads: Threads = None,
 ) -> None:
     """Draw the thresholds, tuning, compression, rates and phase locking of models."""
-    from basilar.characterize import draw, every_pair, survey
+    from basilar.apps.characterize import draw, every_pair, survey
 
     named = [Pipeline.parse(spelling) for spelling in models or []]
     chains = [with_audiogram(chain, audiogram, ear) for chain in named or every_pair()]

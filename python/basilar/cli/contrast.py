@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.options import Overwrite, Threads, given
+from basilar.cli.common.options import Overwrite, Threads, given
 from basilar.io.atomic import atomic_path
 from basilar.io.overwrite import check_report
 

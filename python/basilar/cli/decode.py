@@ -3,12 +3,12 @@ from typing import Annotated
 
 import typer
 
-from basilar.ahead import made_ahead
-from basilar.cli.options import Overwrite, Threads
-from basilar.corpus.existing import is_recording_of
+from basilar.cli.common.options import Overwrite, Threads
+from basilar.corpus.existing_output import is_recording_of
 from basilar.io.archive import read_meta
 from basilar.io.overwrite import check_output, unless_marked
-from basilar.lca.spikegram import Spikegram
+from basilar.io.read_ahead import made_ahead
+from basilar.sparse.spikegram import Spikegram
 
 _MARK = "made by basilar decode"
 

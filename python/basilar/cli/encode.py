@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from basilar.cli.corpus import (
+from basilar.cli.common.corpus_run import (
     Inputs,
     Output,
     Scheduler,
@@ -16,11 +16,10 @@ from basilar.cli.corpus import (
     save_stamped,
     show_run,
 )
-from basilar.cli.options import FileChannel, Level, Overwrite, Threads, given
-from basilar.corpus.calls import encode_corpus
-from basilar.corpus.one_file import dictionary_at, encode_file
-from basilar.lca.dictionary import Dictionary
-from basilar.lca.solvers import LCA, MatchingPursuit, PaperLCA, Solver
+from basilar.cli.common.options import FileChannel, Level, Overwrite, Threads, given
+from basilar.corpus.encoding import dictionary_at, encode_corpus, encode_file
+from basilar.sparse.dictionary import Dictionary
+from basilar.sparse.solvers import LCA, MatchingPursuit, PaperLCA, Solver
 
 _SOLVERS = {"lca": LCA, "paper": PaperLCA, "matching_pursuit": MatchingPursuit}
 _PRESETS: dict[str, Callable[..., Dictionary]] = {
@@ -111,7 +110,7 @@ def encode(
         return show_run(output, partial(run, **options), level)
     stamp = claim_output(output, inputs[0], "spikegram", overwrite, [dictionary])
     code = encode_file(inputs[0], **options)
-    save_stamped(output, code.to_archive(), stamp)
+    save_stamped(output, code._to_archive(), stamp)
     print(f"{typer.format_filename(output)}: {str(code).strip('<>')}")
 
 

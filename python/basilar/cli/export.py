@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.options import Overwrite
+from basilar.cli.common.options import Overwrite
 from basilar.io.atomic import atomic_path
 from basilar.io.overwrite import check_output, unless_starts
-from basilar.lca.dictionary import Dictionary
+from basilar.sparse.dictionary import Dictionary
 
 
 def export(

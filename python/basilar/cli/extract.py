@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.corpus import (
+from basilar.cli.common.corpus_run import (
     Inputs,
     Output,
     Scheduler,
@@ -16,7 +16,7 @@ from basilar.cli.corpus import (
     show_levels,
     show_run,
 )
-from basilar.cli.options import (
+from basilar.cli.common.options import (
     AudiogramFile,
     Ear,
     FileChannel,
@@ -26,13 +26,12 @@ from basilar.cli.options import (
     given,
     with_audiogram,
 )
-from basilar.corpus.calls import extract_corpus
-from basilar.corpus.one_file import extract_file, require_a_frame
+from basilar.corpus.extraction import extract_corpus, extract_file, require_a_frame
 from basilar.corpus.source import Source
-from basilar.frames import Frames
+from basilar.data.saved_outputs import RESULT_KIND
 from basilar.pipeline.config import file_channel, read_config
+from basilar.pipeline.frames import Frames
 from basilar.pipeline.pipeline import Pipeline
-from basilar.pipeline.result import Result
 
 
 def extract(
@@ -132,12 +131,12 @@ def extract(
             extract_corpus, inputs, output, pipeline, channel=channel, overwrite=overwrite
         )
         return show_run(output, partial(run, scheduler=scheduler), level)
-    stamp = claim_output(output, inputs[0], Result.KIND, overwrite, [config, audiogram])
+    stamp = claim_output(output, inputs[0], RESULT_KIND, overwrite, [config, audiogram])
     result = extract_file(inputs[0], pipeline, channel=channel)
     if any(getattr(saved, "shape", ())[-1:] == (0,) for saved in result.values()):
         source = Source(inputs[0])
-        require_a_frame(pipeline.options.get("frames"), source.most_samples() / source.fs)
-    save_stamped(output, result.to_archive(), stamp)
+        require_a_frame(pipeline.options.get("frames"), source.max_samples() / source.fs)
+    save_stamped(output, result._to_archive(), stamp)
     for saved in result.values():
         print(f"{typer.format_filename(output)}: {str(saved).strip('<>')}")
     if (heard := result.config["source"].get("db_spl")) is not None:

@@ -6,7 +6,7 @@ import numpy as np
 import typer
 
 from basilar import _core
-from basilar.lca import gpu
+from basilar.sparse import gpu
 
 
 def info(

@@ -8,7 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
-from basilar.cli.corpus import claim_output
+from basilar.apps.live.meter import Meter
+from basilar.apps.live.microphone import Microphone
+from basilar.apps.live.printer import Printer
+from basilar.apps.live.session import Session
+from basilar.apps.live.sources import Blocks, PcmFormat, paced_file, raw_pcm
+from basilar.apps.live.stop import Stop, stop_on_signals
+from basilar.checks.samples import as_sound_rate
+from basilar.cli.common.corpus_run import claim_output
+from basilar.cli.common.options import Overwrite, given
 from basilar.cli.encode import (
     AtomChannels,
     AtomLength,
@@ -16,20 +24,12 @@ from basilar.cli.encode import (
     DictionaryName,
     choose_dictionary,
 )
-from basilar.cli.options import Overwrite, given
-from basilar.corpus.existing import meta_of_kind, source_in
+from basilar.corpus.existing_output import meta_of_kind, source_in
 from basilar.io.archive import fill_archive
 from basilar.io.atomic import atomic_path, require_suffix
 from basilar.io.overwrite import check_output, holds_nothing
-from basilar.lca.dictionary import Dictionary, default_dictionary
-from basilar.lca.live import Encoder
-from basilar.live.meter import Meter
-from basilar.live.microphone import Microphone
-from basilar.live.printer import Printer
-from basilar.live.session import Session
-from basilar.live.sources import Blocks, PcmFormat, paced_file, raw_pcm
-from basilar.live.stop import Stop, stop_on_signals
-from basilar.samples import as_sound_rate
+from basilar.sparse.causal import Encoder
+from basilar.sparse.dictionary import Dictionary, default_dictionary
 
 
 def live(
@@ -162,7 +162,7 @@ def _run(
                 raise
             fault = error
         if output and temporary:
-            kind, meta, arrays = session.code().to_archive()
+            kind, meta, arrays = session.code()._to_archive()
             fill_archive(temporary, kind, meta | record, arrays)
             if keep_earlier and not holds_nothing(output):
                 _set_aside(output)

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from basilar.frames import Frames
-from basilar.lca.solvers import LCA, MatchingPursuit, PaperLCA
+from basilar.pipeline.frames import Frames
 from basilar.pipeline.model import MODELS, native_model
+from basilar.sparse.solvers import LCA, MatchingPursuit, PaperLCA
 
 _OTHERS: dict[str, Any] = {
     "frames": Frames,

@@ -3,12 +3,12 @@ from typing import Annotated, Any
 
 import typer
 
-from basilar.cli.options import Overwrite
-from basilar.datasets.outputs import load_saved
+from basilar.cli.common.options import Overwrite
+from basilar.corpus.datasets.outputs import load_saved
+from basilar.data.sound import load
 from basilar.io.atomic import atomic_path, require_suffix
 from basilar.io.overwrite import check_output, unless_marked
-from basilar.lca.spikegram import Spikegram
-from basilar.sound import load
+from basilar.sparse.spikegram import Spikegram
 
 _MOST_PANELS = 32
 _MARK = "made by basilar plot"

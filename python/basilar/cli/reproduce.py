@@ -4,9 +4,12 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.corpus import Inputs, show_left_out
-from basilar.cli.options import Overwrite, Threads, given
-from basilar.cli.training import (
+from basilar.apps.training.examples import hold_out, read_examples
+from basilar.apps.training.layouts import find_split
+from basilar.apps.training.recipe import PUBLISHED, RECIPES
+from basilar.cli.common.corpus_run import Inputs, show_left_out
+from basilar.cli.common.options import Overwrite, Threads, given
+from basilar.cli.common.training_run import (
     Epochs,
     Minutes,
     claim_dictionary,
@@ -16,10 +19,7 @@ from basilar.cli.training import (
 )
 from basilar.io.atomic import atomic_path
 from basilar.io.overwrite import check_report
-from basilar.lca.dictionary import Dictionary
-from basilar.training.examples import hold_out, read_examples
-from basilar.training.layouts import find_split
-from basilar.training.recipe import PUBLISHED, RECIPES
+from basilar.sparse.dictionary import Dictionary
 
 _PAPER_FS = 48000
 
@@ -52,8 +52,8 @@ def reproduce(
     threads: Threads = None,
 ) -> None:
     """Draw the five figures of Bahadi, Rouat and Plourde (2021) for a folder of recordings."""
-    from basilar.training.comparison import Comparison
-    from basilar.training.figures import draw_figures, figure_drawers
+    from basilar.apps.training.comparison import Comparison
+    from basilar.apps.training.figures import draw_figures, figure_drawers
 
     recipe = PUBLISHED if paper_recipe else replace(RECIPES["paper"], learn=PUBLISHED.learn)
     recipe = replace(recipe, **given(epochs=epochs))
@@ -71,7 +71,7 @@ def reproduce(
     output.mkdir(parents=True, exist_ok=True)
     test = read_examples(to_test or to_learn, fs, minutes, name_skipped)
     if dictionary is None:
-        from basilar.training.trainer import Trainer
+        from basilar.apps.training.trainer import Trainer
 
         if to_test:
             examples = read_examples(to_learn, fs, minutes, name_skipped)

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from basilar.cli.options import Overwrite
-from basilar.datasets.shd import is_from_write_shd, write_shd
+from basilar.cli.common.options import Overwrite
+from basilar.corpus.datasets.shd import is_from_write_shd, write_shd
 from basilar.io.overwrite import check_output
 
 

@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from basilar.cli.corpus import Inputs, show_left_out
-from basilar.cli.encode import AtomChannels, AtomLength, AtomStride, Device, choose_dictionary
-from basilar.cli.options import Overwrite, Threads, given
-from basilar.cli.training import (
+from basilar.apps.training.examples import at_speeds, hold_out, read_examples, usual_rate
+from basilar.apps.training.recipe import PUBLISHED, RECIPES
+from basilar.cli.common.corpus_run import Inputs, show_left_out
+from basilar.cli.common.options import Overwrite, Threads, given
+from basilar.cli.common.training_run import (
     Epochs,
     Minutes,
     claim_dictionary,
@@ -15,13 +16,12 @@ from basilar.cli.training import (
     show_training,
     use_threads,
 )
-from basilar.corpus.existing import meta_of_kind
+from basilar.cli.encode import AtomChannels, AtomLength, AtomStride, Device, choose_dictionary
+from basilar.corpus.existing_output import meta_of_kind
 from basilar.corpus.inputs import find_recordings
 from basilar.io.atomic import require_suffix
 from basilar.io.overwrite import check_output
-from basilar.lca import gpu
-from basilar.training.examples import at_speeds, hold_out, read_examples, usual_rate
-from basilar.training.recipe import PUBLISHED, RECIPES
+from basilar.sparse import gpu
 
 
 def train(
@@ -99,7 +99,7 @@ def train(
     stamps = claim_dictionary(output, recordings, overwrite, [dictionary])
     use_threads(threads)
     _check_device(device)
-    from basilar.training.trainer import Trainer
+    from basilar.apps.training.trainer import Trainer
 
     name = dictionary or ("gammatone" if paper_recipe else "wide")
     sizes = {"channels": channels, "length": length, "stride": stride}

@@ -9,15 +9,15 @@ import numpy as np
 
 from basilar.contrast.front_ends import FrontEnd
 from basilar.corpus.folder import read_manifest
-from basilar.corpus.jobs import Job
-from basilar.corpus.run import Progress, run_corpus
+from basilar.corpus.job import Job
+from basilar.corpus.runner import Progress, run_corpus
 from basilar.corpus.source import Source
 from basilar.corpus.stamp import digest
+from basilar.data.levels import at_level
+from basilar.data.resample import resample_blocks
+from basilar.data.signal import Signal
 from basilar.io.archive import Archive
-from basilar.levels import at_level
 from basilar.pipeline.result import Result
-from basilar.resample import resample_blocks
-from basilar.signal import Signal
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class _Framing(Job):
         source = Source(path, self.front_end.level)
         blocks = resample_blocks(source.blocks(), source.fs, self.front_end.fs)
         samples = at_level(np.concatenate(list(blocks)), self.front_end.level, False)
-        return Result({"frames": self.front_end.frames(samples, clip, threads)}, {}).to_archive()
+        return Result({"frames": self.front_end.frames(samples, clip, threads)}, {})._to_archive()
 
 
 def cache_frames(

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-from basilar.arguments import whole
+from basilar.checks.arguments import whole
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ class Corpus:
         self, key: str, path: str, folders: tuple[str, ...], read_phones: _Reader
     ) -> Utterance:
         source = Source(path)
-        phones = read_phones(source.fs, source.most_samples() / source.fs)
+        phones = read_phones(source.fs, source.max_samples() / source.fs)
         speakers = {phone.speaker for phone in phones if phone.speaker}
         if self.speaker:
             match = re.search(self.speaker, key)

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from basilar.checks.samples import Samples
 from basilar.contrast.cache import load_frames
 from basilar.contrast.contrasts import Contrast
 from basilar.contrast.corpus import PARTS
 from basilar.contrast.front_ends import HOP
 from basilar.contrast.split import Split
+from basilar.data.signal import Signal
 from basilar.pipeline.request import channel_indices
-from basilar.samples import Samples
-from basilar.signal import Signal
 
 FRAMES = 40
 

@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basilar.arguments import as_threads, thread_count, whole
+from basilar.checks.arguments import as_threads, thread_count, whole
+from basilar.checks.extras import require
+from basilar.checks.samples import Samples
 from basilar.contrast.cache import cache_frames
 from basilar.contrast.classifiers import CLASSIFIERS, Classifier
 from basilar.contrast.contrasts import CONTRASTS, Contrast, parse_contrasts
@@ -23,13 +25,11 @@ from basilar.contrast.front_ends import FrontEnd
 from basilar.contrast.scores import Bootstrap, over_repeats, with_interval
 from basilar.contrast.split import refuse_shared_recordings, split_corpus
 from basilar.contrast.table import AVERAGE, Cell, Row, Table
-from basilar.corpus.run import Report
+from basilar.corpus.executors import Processes, ThisProcess, Workers
+from basilar.corpus.runner import Report
 from basilar.corpus.stamp import clip_number
-from basilar.corpus.workers import Processes, ThisProcess, Workers
-from basilar.extras import require
 from basilar.io.atomic import StrPath
 from basilar.pipeline.request import channel_indices
-from basilar.samples import Samples
 
 
 def run(

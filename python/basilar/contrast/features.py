@@ -7,8 +7,8 @@ from basilar.contrast.front_ends import FS, FrontEnd, LcaBins, Mel, PipelineFram
 from basilar.models.baumgarte import Baumgarte
 from basilar.models.carfac import Carfac
 from basilar.models.gammatone import GammatoneSlaney
+from basilar.models.model import Model
 from basilar.models.zilany2014 import Zilany2014
-from basilar.pipeline.model import Model
 from basilar.pipeline.pipeline import Pipeline
 
 

@@ -5,17 +5,18 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from basilar.corpus.jobs import Encoding, Extraction
-from basilar.extras import require
-from basilar.frames import Frames
-from basilar.lca.dictionary import Dictionary
-from basilar.lca.encoding import encode
-from basilar.lca.solvers import LCA, Solver
+from basilar.checks.extras import require
+from basilar.checks.samples import Samples
+from basilar.corpus.encoding import Encoding
+from basilar.corpus.extraction import Extraction
+from basilar.data.signal import Signal
+from basilar.data.spikes.statistics import neurogram
+from basilar.pipeline.frames import Frames
 from basilar.pipeline.pipeline import Pipeline
 from basilar.pipeline.result import Result
-from basilar.samples import Samples
-from basilar.signal import Signal
-from basilar.spikes.statistics import neurogram
+from basilar.sparse.dictionary import Dictionary
+from basilar.sparse.encoding import encode
+from basilar.sparse.solvers import LCA, Solver
 
 FS, LEVEL, HOP = 16000, 65.0, 0.01
 
@@ -41,7 +42,7 @@ class PipelineFrames:
     """The log RMS of a pipeline's output, unless it has `frames` of its own; or its spike rates."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        pipeline.require_sound()
+        pipeline._require_sound()
         if pipeline.ears != 1:
             raise ValueError("features come from one ear, not two")
         options = pipeline.options.copy()

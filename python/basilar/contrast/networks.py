@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 from torch import nn
 
+from basilar.checks.samples import Samples
 from basilar.contrast.classifiers import Classifier
-from basilar.samples import Samples
 
 _UNITS = 200
 _EXAMPLES_AT_ONCE = 64

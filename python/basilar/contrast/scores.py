@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from basilar.samples import Samples
+from basilar.checks.samples import Samples
 
 _DRAWS = 1000
 

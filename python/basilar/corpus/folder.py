@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from basilar.corpus.work import Header, Outcome
+from basilar.checks.samples import as_rate
+from basilar.corpus.chunk import Header, Outcome
 from basilar.io.atomic import StrPath, atomic_path
 from basilar.io.text import faults_of, read_text
 from basilar.pipeline.request import choose_seed
-from basilar.samples import as_rate
 
 SETTINGS, MANIFEST = "settings.json", "manifest.jsonl"
 _LOCK = ".basilar.lock"

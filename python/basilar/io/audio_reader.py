@@ -10,9 +10,9 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from basilar.checks.samples import Samples
 from basilar.io.atomic import StrPath
 from basilar.io.decoder import open_decoder
-from basilar.samples import Samples
 
 Channel = int | Literal["all"] | None
 
@@ -56,7 +56,7 @@ class AudioReader:
         with self._opened() as audio:
             yield from self._decode(audio)
 
-    def most_samples(self) -> int:
+    def max_samples(self) -> int:
         """A bound on the length, from the header unless that is silent."""
         if self._stated_samples == _UNKNOWN_LENGTH:
             self._stated_samples = sum(block.shape[-1] for block in self.blocks())

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from basilar.arguments import as_text
+from basilar.checks.arguments import as_text
+from basilar.checks.samples import Samples
 from basilar.io.atomic import StrPath, atomic_path
-from basilar.samples import Samples
 
 # By suffix: the container, and its most faithful encoding.
 _FORMATS = {

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from basilar import _core
-from basilar.arguments import whole
+from basilar.checks.arguments import whole
 from basilar.models.calibration import Calibrated
 from basilar.models.fibers import WithFibers
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from basilar.pipeline.model import Model
+from basilar.models.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basilar import _core
-from basilar.arguments import as_number, whole
+from basilar.checks.arguments import as_number, whole
 
 
 def erb_space(low_hz: float, high_hz: float, num_channels: int) -> NDArray[np.float64]:

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from basilar.arguments import whole
-from basilar.pipeline.model import Model
+from basilar.checks.arguments import whole
+from basilar.models.model import Model
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from basilar.pipeline.model import Model
+from basilar.models.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,9 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from basilar.audiogram import Audiogram
-from basilar.hearing_loss import HearingLoss
-from basilar.pipeline.model import Model
+from basilar.data.audiogram import Audiogram
+from basilar.data.hearing_loss import HearingLoss
+from basilar.models.model import Model
 
 
 class Impairable(Model):

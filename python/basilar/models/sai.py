@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from basilar.pipeline.model import Model
+from basilar.models.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from numpy.typing import ArrayLike
 
-from basilar.audiogram import Audiogram
+from basilar.data.audiogram import Audiogram
 from basilar.models.impairable import Impairable
 
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from basilar.arguments import whole
-from basilar.frames import Frames
+from basilar.checks.arguments import whole
 from basilar.io.archive import read_meta
 from basilar.io.atomic import StrPath
 from basilar.io.text import faults_of, read_text
-from basilar.pipeline.model import Model, model_from, native_model, whole_as_int
+from basilar.pipeline.frames import Frames
+from basilar.pipeline.model import ModelParameters, model_from, native_model, whole_as_int
 from basilar.pipeline.request import Options
 
 # These say what a result was made from, not how.
@@ -68,7 +68,7 @@ def _as_recorded(entry: Mapping[str, Any]) -> Mapping[str, Any]:
     return {"adapter": "gain", **entry} if "calibrate" in entry else entry
 
 
-def unpack_config(config: Mapping[str, Any]) -> tuple[list[Model], float | None, Options]:
+def unpack_config(config: Mapping[str, Any]) -> tuple[list[ModelParameters], float | None, Options]:
     """The arguments of `Pipeline`."""
     if not isinstance(config, Mapping):
         raise TypeError(f"a configuration is a dict, not {config!r}; Pipeline.load reads a file")

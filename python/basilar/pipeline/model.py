@@ -1,31 +1,19 @@
-"""The base of all models. A model is a frozen dataclass of parameters that the core validates."""
+"""A model as a pipeline sees it: a frozen dataclass of parameters that the core validates."""
 
 from dataclasses import fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from basilar import _core
-from basilar.arguments import as_number, as_text, unwrapped
-from basilar.clips import Input
-from basilar.pipeline.request import Options
-from basilar.pipeline.stream import Stream
+from basilar.checks.arguments import as_number, as_text, unwrapped
 
-if TYPE_CHECKING:
-    from basilar.pipeline.pipeline import Pipeline
-
-MODELS: dict[str, type["Model"]] = {}
+MODELS: dict[str, type["ModelParameters"]] = {}
 
 
-class Model:
-    """Alone, a model is a pipeline of one stage.
-
-    A subclass is declared `@dataclass(frozen=True, eq=False, repr=False)`, with `name=` as a
-    class argument, and has the core's parameters as fields, with the same defaults.
-    """
-
+class ModelParameters:
     name: ClassVar[str]
     outputs: ClassVar[tuple[str, ...]]
     """The main one first."""
@@ -45,14 +33,6 @@ class Model:
             object.__setattr__(self, field.name, value)
         self._native  # noqa: B018 (validates now)
 
-    def __call__(self, sound: Input, fs: float | None = None, **options: Unpack[Options]) -> Any:
-        """See `Pipeline.__call__`."""
-        return self._alone(sound, fs, **options)
-
-    def stream(self, fs: float, **options: Unpack[Options]) -> Stream:
-        """See `Pipeline.stream`."""
-        return self._alone.stream(fs, **options)
-
     def _settings(self) -> dict[str, Any]:
         """The parameters as the core takes them. With `_from_settings`, a model may override it."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -64,12 +44,6 @@ class Model:
     @cached_property
     def _native(self) -> _core.Model:
         return native_model(self.name, self._settings())
-
-    @cached_property
-    def _alone(self) -> "Pipeline":
-        from basilar.pipeline.pipeline import Pipeline
-
-        return Pipeline([self])
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -97,7 +71,7 @@ def native_model(name: str, settings: dict[str, Any]) -> _core.Model:
     return _core.Model(as_text("a model's name", name), plain)
 
 
-def model_from(native: _core.Model) -> Model:
+def model_from(native: _core.Model) -> ModelParameters:
     settings = {key: whole_as_int(value) for key, value in native.settings.items()}
     return MODELS[native.name]._from_settings(settings)
 

@@ -6,24 +6,25 @@ from functools import lru_cache, partial
 from typing import Any, Unpack
 
 from basilar import _core
-from basilar.arguments import as_text, as_threads, whole
-from basilar.clips import Input, as_clips
-from basilar.hearing_loss import HearingLoss
+from basilar.checks.arguments import as_text, as_threads, whole
+from basilar.checks.samples import Samples, as_rate, as_sound_rate
+from basilar.data.clips import Input, as_clips
+from basilar.data.hearing_loss import HearingLoss
+from basilar.data.levels import FAINTEST_HEARD, at_level, refuse_dbfs
+from basilar.data.resample import resample_blocks, resample_each
+from basilar.data.sound import Sound
 from basilar.io.atomic import StrPath
-from basilar.levels import FAINTEST_HEARD, at_level, refuse_dbfs
 from basilar.pipeline.config import is_saved, read_config, unpack_config
-from basilar.pipeline.model import Model, model_from
+from basilar.pipeline.model import ModelParameters, model_from
 from basilar.pipeline.prepared import Prepared
 from basilar.pipeline.request import Options, choose_seed, make_request
 from basilar.pipeline.result import Result, Results
+from basilar.pipeline.runnable import Runnable
 from basilar.pipeline.signal_input import check_kind, common_cf, refuse_sound
 from basilar.pipeline.stream import Stream
-from basilar.resample import resample_blocks, resample_each
-from basilar.samples import Samples, as_rate, as_sound_rate
-from basilar.sound import Sound
 
 
-class Pipeline:
+class Pipeline(Runnable):
     """Models in the order in which sound meets them. Safe to share between threads, and to pickle.
 
     `fs` is the working rate, to which sound is resampled. By default it is the input's, unless a
@@ -31,7 +32,7 @@ class Pipeline:
     """
 
     def __init__(
-        self, models: Iterable[Model], fs: float | None = None, **options: Unpack[Options]
+        self, models: Iterable[ModelParameters], fs: float | None = None, **options: Unpack[Options]
     ) -> None:
         self._configure(models, fs, options)
         refuse_dbfs(options.get("level"), FAINTEST_HEARD)
@@ -39,14 +40,16 @@ class Pipeline:
             if self.ears and rate is not None:
                 as_sound_rate(rate)
 
-    def _configure(self, models: Iterable[Model], fs: float | None, options: Options) -> None:
+    def _configure(
+        self, models: Iterable[ModelParameters], fs: float | None, options: Options
+    ) -> None:
         self.models = (
             tuple(models)
             if isinstance(models, Iterable) and not isinstance(models, str)
             else (models,)
         )
         for model in self.models:
-            if not isinstance(model, Model):
+            if not isinstance(model, ModelParameters):
                 raise TypeError(
                     f"a pipeline is a list of models such as GammatoneSlaney(), not {model!r}; "
                     "Pipeline.parse reads their names"
@@ -87,7 +90,7 @@ class Pipeline:
         except (ValueError, TypeError) as error:
             raise ValueError(f"{path}: {error}") from None
 
-    def require_sound(self) -> None:
+    def _require_sound(self) -> None:
         if self.ears == 0:
             refuse_sound(self.models[0])
 
@@ -102,25 +105,7 @@ class Pipeline:
             raise ValueError(f"{self.models[0].name} was given no audiogram")
         return fit
 
-    def __call__(self, sound: Input, fs: float | None = None, **options: Unpack[Options]) -> Any:
-        """Run a `Sound`, an array (time,) or (batch, time), or a list of clips of uneven length.
-
-        Returns a `Result`, or for a list `Results`. A chain that starts after the cochlea takes
-        (channels, time) or a `Signal` in place of each waveform.
-
-        level: first scale each clip to this RMS level, in dB SPL; a `Sound` as a whole.
-        source_fs: choose the working rate and default CFs as for sound at this rate.
-        keep: the outputs to give; by default the last model's main one.
-        frames: reduce signals to `Frames`.
-        output_fs: low-pass signals and bring them to this lower rate, before any frames.
-        allow_negative: let a rate ring below zero in that low-pass, which then stays linear.
-        channels: give so many evenly spread channels, or those of a slice or list of indices.
-        cf: the CFs of an input that is (channels, time).
-        seed: for the random models; by default one is drawn, and recorded in the result.
-        clip: the number of the first clip, which with the seed selects its random numbers.
-        trials: independent repeats of the random models.
-        threads: by default all the CPUs that the process may use. It never changes a result.
-        """
+    def _run(self, sound: Input, fs: float | None, options: Options) -> Result | Results:
         options = self.options | options
         given = sound if isinstance(sound, list | tuple) else [sound]
         if self.ears == 0:
@@ -216,9 +201,3 @@ class Pipeline:
             f", {name}={value!r}" for name, value in options.items() if value is not None
         )
         return f"Pipeline({list(self.models)}{given})"
-
-
-def as_pipeline(given: Pipeline | Model) -> Pipeline:
-    if not isinstance(given, Pipeline | Model):
-        raise TypeError(f"pipeline must be a Pipeline or a model, not {given!r}")
-    return given._alone if isinstance(given, Model) else given

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basilar import _core
-from basilar.hearing_loss import HearingLoss, HearingLossWarning
-from basilar.levels import FAINTEST_HEARD, refuse_dbfs
+from basilar.checks.samples import as_rate, as_sound_rate
+from basilar.data.hearing_loss import HearingLoss, HearingLossWarning
+from basilar.data.levels import FAINTEST_HEARD, refuse_dbfs
+from basilar.data.signal import Signal
+from basilar.data.spikes.trains import SpikeTrains
 from basilar.pipeline.request import Request, channel_indices
-from basilar.samples import as_rate, as_sound_rate
-from basilar.signal import Signal
-from basilar.spikes.trains import SpikeTrains
 
 
 def _shared_axis(values: list[float]) -> NDArray[np.float64] | None:

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from basilar.arguments import as_number, as_numbers, as_text, whole
-from basilar.frames import Frames
-from basilar.samples import as_rate
+from basilar.checks.arguments import as_number, as_numbers, as_text, whole
+from basilar.checks.samples import as_rate
+from basilar.pipeline.frames import Frames
 
 Channels = int | slice | Sequence[int]
 

@@ -3,15 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex, overload
 
+from basilar.data.saved_outputs import RESULT_KIND, outputs_from_archive, outputs_to_archive
+from basilar.data.spikes.trains import SpikeTrains
 from basilar.io.archive import Archive, read_archive, write_archive
 from basilar.io.atomic import StrPath
-from basilar.signal import Signal
-from basilar.spikes.trains import SpikeTrains
-
-_SAVED_TYPES: dict[str, type[Signal] | type[SpikeTrains]] = {
-    "signal": Signal,
-    "spikes": SpikeTrains,
-}
 
 
 class Result(Mapping[str, Any]):
@@ -22,8 +17,6 @@ class Result(Mapping[str, Any]):
     """
 
     __slots__ = ("_outputs", "config")
-
-    KIND = "pipeline result"
 
     def __init__(self, outputs: dict[str, Any], config: Mapping[str, Any]) -> None:
         self._outputs = outputs
@@ -65,42 +58,18 @@ class Result(Mapping[str, Any]):
 
     def save(self, path: StrPath) -> None:
         """Write an .npz file in which NumPy finds each output under its key."""
-        write_archive(path, *self.to_archive())
+        write_archive(path, *self._to_archive())
 
-    def to_archive(self) -> Archive:
-        described: dict[str, Any] = {}
-        arrays: dict[str, Any] = {}
-        for name, output in self.items():
-            batch = isinstance(output, list)
-            parts = (
-                {f"{name}.{i}": part for i, part in enumerate(output)} if batch else {name: output}
-            )
-            described[name] = {"batch": batch, "parts": {}}
-            for key, part in parts.items():
-                meta, own_arrays = part.to_saved()
-                kind = "signal" if isinstance(part, Signal) else "spikes"
-                described[name]["parts"][key] = {"type": kind, **meta}
-                arrays |= {f"{key}.{own}".rstrip("."): array for own, array in own_arrays.items()}
-        return Archive(self.KIND, {"config": dict(self.config), "outputs": described}, arrays)
+    def _to_archive(self) -> Archive:
+        return outputs_to_archive(self, self.config)
 
     @staticmethod
     def load(path: StrPath) -> "Result":
-        return read_archive(path, {Result.KIND: Result.from_archive})
+        return read_archive(path, {RESULT_KIND: Result._from_archive})
 
     @staticmethod
-    def from_archive(archive: Archive) -> "Result":
-        outputs: dict[str, Any] = {}
-        for name, described in dict(archive.meta["outputs"]).items():
-            parts = []
-            for key, meta in dict(described["parts"]).items():
-                arrays = {"": archive.arrays[key]}
-                for axis in ("cf", "lags"):
-                    if f"{key}.{axis}" in archive.arrays:
-                        arrays[axis] = archive.arrays[f"{key}.{axis}"]
-                meta = dict(meta)
-                parts.append(_SAVED_TYPES[meta.pop("type")].from_saved(name, meta, arrays))
-            outputs[name] = parts if described["batch"] else parts[0]
-        return Result(outputs, dict(archive.meta["config"]))
+    def _from_archive(archive: Archive) -> "Result":
+        return Result(outputs_from_archive(archive, SpikeTrains), dict(archive.meta["config"]))
 
 
 class Results(list[Result]):

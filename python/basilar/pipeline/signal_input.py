@@ -2,26 +2,24 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from basilar.signal import Signal
-from basilar.sound import Sound
-
-if TYPE_CHECKING:
-    from basilar.pipeline.model import Model
+from basilar.data.signal import Signal
+from basilar.data.sound import Sound
+from basilar.pipeline.model import ModelParameters
 
 
-def refuse_sound(model: "Model") -> NoReturn:
+def refuse_sound(model: ModelParameters) -> NoReturn:
     raise ValueError(
         f"{model.name} takes another model's output, (channels, time), not sound; "
         "put a cochlea before it, such as gammatone_slaney"
     )
 
 
-def check_kind(model: "Model", clip: object) -> None:
+def check_kind(model: ModelParameters, clip: object) -> None:
     """Refuse an input that says it is not what the model takes. A plain array says nothing."""
     if isinstance(clip, Sound):
         refuse_sound(model)
@@ -30,7 +28,7 @@ def check_kind(model: "Model", clip: object) -> None:
 
 
 @lru_cache(maxsize=64)  # a stream asks with every block
-def _check_output(model: "Model", name: str) -> None:
+def _check_output(model: ModelParameters, name: str) -> None:
     model._native.check_input(name)
 
 

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from basilar import _core
-from basilar.clips import as_clip
+from basilar.checks.samples import PcmCheck, Samples
+from basilar.data.clips import as_clip
+from basilar.data.resample import Resampler
+from basilar.data.sound import Sound
+from basilar.pipeline.model import ModelParameters
 from basilar.pipeline.prepared import Prepared
 from basilar.pipeline.result import Result
 from basilar.pipeline.signal_input import check_kind, common_cf
-from basilar.resample import Resampler
-from basilar.samples import PcmCheck, Samples
-from basilar.sound import Sound
-
-if TYPE_CHECKING:
-    from basilar.pipeline.model import Model
 
 
 class Stream:
@@ -28,7 +26,7 @@ class Stream:
     def __init__(
         self,
         prepared: Prepared,
-        first: "Model",
+        first: ModelParameters,
         ears: int,
         seed: int,
         clip: int,

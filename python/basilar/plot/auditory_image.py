@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from basilar.checks.samples import Samples
+from basilar.data.signal import Signal
 from basilar.plot.axes import COLUMNS, channel_axis, time_axes
-from basilar.samples import Samples
-from basilar.signal import Signal
 
 
 def pitchogram(image: Signal, ax: Axes | None = None) -> Axes:

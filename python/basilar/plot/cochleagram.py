@@ -1,8 +1,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from basilar.data.signal import Signal
 from basilar.plot.axes import COLUMNS, channel_axis, time_axes
-from basilar.signal import Signal
 
 _RANGE_DB = 70
 

@@ -1,8 +1,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from basilar.lca.spikegram import Spikegram
 from basilar.plot.axes import COLUMNS, channel_axis, time_axes
+from basilar.sparse.spikegram import Spikegram
 
 _RANGE_DB = 50
 

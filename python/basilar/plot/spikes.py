@@ -3,10 +3,10 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
+from basilar.data.spikes import statistics
+from basilar.data.spikes.grid import Grid
+from basilar.data.spikes.trains import SpikeTrains
 from basilar.plot.axes import channel_axis, time_axes
-from basilar.spikes import statistics
-from basilar.spikes.grid import Grid
-from basilar.spikes.trains import SpikeTrains
 
 _MOST_DOTS, _MOST_BINS = 40_000, 20_000
 # The cells in which more spikes than that are shaded.

@@ -1,8 +1,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from basilar.data.sound import Sound
 from basilar.plot.axes import COLUMNS, time_axes
-from basilar.sound import Sound
 
 
 def waveform(sound: Sound, ax: Axes | None = None) -> Axes:

@@ -7,7 +7,7 @@ Equations and symbols: docs/equations/lca.md.
 from torch import Tensor, zeros_like
 from torch.nn.functional import conv1d, conv_transpose1d, hardshrink, pad, relu, softshrink
 
-from basilar.lca.solvers import PaperLCA
+from basilar.sparse.solvers import PaperLCA
 
 
 def synthesize(coefficients: Tensor, atoms: Tensor, stride: int, samples: int) -> Tensor:

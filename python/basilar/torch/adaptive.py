@@ -5,13 +5,13 @@ from collections.abc import Collection
 import torch
 from torch import Tensor, nn
 
-from basilar.lca.dictionary import Dictionary
-from basilar.lca.solvers import PaperLCA, Solver
-from basilar.lca.tensors import is_on_gpu
+from basilar.sparse.dictionary import Dictionary
+from basilar.sparse.solvers import PaperLCA, Solver
+from basilar.sparse.tensors import is_on_gpu
 from basilar.torch.atoms import gammachirp
-from basilar.torch.coding import LcaOutput, lca
 from basilar.torch.guards import uncompiled, untraceable
 from basilar.torch.padding import Lengths
+from basilar.torch.sparse_coding import LcaOutput, lca
 
 PARAMETERS = ("b", "c", "order", "cf")
 _EAR_Q, _LEAST_ERB = 9.26449, 24.7  # Glasberg and Moore (1990)

@@ -6,8 +6,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from basilar.arguments import check_count
-from basilar.samples import as_rate, as_sound_rate
+from basilar.checks.arguments import check_count
+from basilar.checks.samples import as_rate, as_sound_rate
 
 _NEGLIGIBLE_ENVELOPE = 1e-9  # adds nothing to a float32 sum, and would end in denormals
 

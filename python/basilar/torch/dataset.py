@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from basilar.datasets.examples import read_examples
-from basilar.datasets.outputs import Saved, load_output
+from basilar.checks.samples import Samples
+from basilar.corpus.datasets.examples import read_examples
+from basilar.corpus.datasets.outputs import Saved, load_output
+from basilar.data.signal import Signal
 from basilar.io.archive import read_meta
 from basilar.io.atomic import StrPath
-from basilar.samples import Samples
-from basilar.signal import Signal
 from basilar.torch.guards import uncompiled, untraceable
 from basilar.torch.padding import is_log, log_floor, stack_padded
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from basilar.signal import Signal
+from basilar.data.signal import Signal
 
 Lengths = Tensor | Sequence[int]
 

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
 
-from basilar.levels import Level
-from basilar.pipeline.model import Model
+from basilar.checks.samples import as_rate, as_samples, as_sound_rate, refuse_time_first
+from basilar.data.levels import Level
+from basilar.data.signal import Signal
+from basilar.models.model import Model
 from basilar.pipeline.pipeline import Pipeline
 from basilar.pipeline.request import Options
 from basilar.pipeline.result import Result
-from basilar.samples import as_rate, as_samples, as_sound_rate, refuse_time_first
-from basilar.signal import Signal
 from basilar.torch.guards import first_order, untraceable
 from basilar.torch.padding import Lengths, as_lengths, is_log, log_floor, stack_padded
 

@@ -1,0 +1,150 @@
+"""What `extract` and `encode` share: the choice of one file or a corpus, and a run's display."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from basilar.corpus.existing_output import examine
+from basilar.corpus.folder import MANIFEST
+from basilar.corpus.inputs import count_by_suffix, names_many
+from basilar.corpus.runner import Report
+from basilar.corpus.stamp import make_stamp
+from basilar.io.archive import Archive, write_archive
+from basilar.io.atomic import StrPath
+from basilar.io.overwrite import check_output
+
+_NAMED = 10  # the manifest has the rest
+
+Inputs = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="IN...", help="Audio files, folders, lists of paths (.txt), Kaldi wav.scp files."
+    ),
+]
+Output = Annotated[
+    Path,
+    typer.Option(
+        "--output",
+        "-o",
+        help="An .npz file for one sound; else a folder, which will mirror the inputs.",
+    ),
+]
+SourceFs = Annotated[
+    float | None,
+    typer.Option(
+        metavar="HZ",
+        help="Treat every input as sound at this rate. [default: the output folder's rate, or "
+        "else the inputs' commonest]",
+    ),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
+
+
+def is_one_file(inputs: list[Path], output: Path, scheduler: str | None) -> bool:
+    many = len(inputs) > 1 or names_many(inputs[0]) or scheduler is not None
+    if output.suffix.lower() == ".npz":
+        if many:
+            raise ValueError(f"a corpus goes into a folder, not into the one file {output}")
+        return True
+    if not output.is_dir() and (output.exists() or (output.suffix and not many)):
+        raise ValueError(f"the output {output} must end in .npz, or be a folder")
+    return False
+
+
+def claim_output(
+    output: Path, recording: Path, kind: str, overwrite: bool, inputs: Iterable[StrPath | None]
+) -> dict[str, Any]:
+    """Refuse to replace anything but this kind of output of this recording. Returns its stamp."""
+
+    def objection(path: Path) -> str | None:
+        existing = examine(path, recording, kind)
+        return existing.objection if existing else None
+
+    stamp = make_stamp(recording, quick=True)
+    check_output(output, overwrite, objection, [recording, *inputs])
+    return stamp
+
+
+def save_stamped(output: Path, archive: Archive, stamp: dict[str, Any]) -> None:
+    write_archive(output, archive.kind, archive.meta | {"stamp": stamp}, archive.arrays)
+
+
+def show_levels(levels: Collection[float], given: bool) -> None:
+    """Of sounds that nonlinear models took. A silent one has none."""
+    if not levels:
+        return
+    span = " to ".join(dict.fromkeys(f"{level:.1f}" for level in (min(levels), max(levels))))
+    assumed = "" if given else ", assuming that full scale is 1 Pa; --level sets another"
+    print(f"The models took the sound at {span} dB SPL{assumed}.")
+
+
+def show_left_out(files: Collection[str]) -> None:
+    if files:
+        kinds = typer.format_filename(count_by_suffix(files))
+        print(f"Left out {len(files)} file(s) with no audio suffix: {kinds}.")
+
+
+def show_run(output: Path, run: Callable[..., Report], level: float | None) -> None:
+    """Run with a progress bar and name each bad file. The exit status is 1 if there was one."""
+    from rich import progress as rich
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        rich.BarColumn(),
+        rich.TextColumn("{task.description}"),
+        rich.TimeRemainingColumn(),
+        "left",
+    )
+    with rich.Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("reading headers", total=None)
+        named = 0
+
+        def show(report: Report) -> None:
+            nonlocal named
+            if named < len(report.failed):
+                for error in list(report.failed.values())[named:]:
+                    print(f"basilar: skipped: {typer.format_filename(error)}", file=sys.stderr)
+                named = len(report.failed)
+            files = f"{report.made + report.kept + named} of {report.files} files"
+            bar.update(task, description=files, total=report.seconds, completed=report.seconds_done)
+
+        report = run(progress=show)
+    _show_notes(report)
+    show_levels(report.levels.values(), level is not None)
+    folder = typer.format_filename(output)
+    counts = f"{report.made} made, {report.kept} up to date, {len(report.failed)} failed"
+    counts += f", {len(report.left_out)} left out" if report.left_out else ""
+    print(f"{folder}: {counts}; see {MANIFEST}")
+    if report.failed:
+        raise typer.Exit(1)
+
+
+def _show_notes(report: Report) -> None:
+    show_left_out(report.left_out)
+    _show_some(
+        f"input(s) are not at the folder's rate, {report.fs} Hz, which --source-fs sets",
+        [f"{path} ({fs} Hz)" for path, fs in report.odd.items()],
+    )
+    _show_some(f"earlier output(s) stay in the folder, but have left {MANIFEST}", report.dropped)
+    _show_some(
+        "output(s) of other recordings have the old settings, and are pending until those are run",
+        report.outdated,
+    )
+
+
+def _show_some(what: str, names: Collection[str]) -> None:
+    if names:
+        print(f"{len(names)} {what}:")
+        for name in islice(names, _NAMED):
+            print(f"  {typer.format_filename(name)}")
+        if len(names) > _NAMED:
+            print(f"  and {len(names) - _NAMED} more")

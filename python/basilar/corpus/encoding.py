@@ -1,0 +1,167 @@
+"""The sparse code of one audio file, in memory that does not grow with it, or of a corpus."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from basilar.checks.samples import Samples, as_rate, join_blocks
+from basilar.corpus.inputs import Inputs
+from basilar.corpus.job import Job
+from basilar.corpus.runner import Progress, Report, run_corpus
+from basilar.corpus.source import Source, check_channel
+from basilar.data.levels import at_level, refuse_dbfs
+from basilar.data.resample import resample_blocks
+from basilar.io.archive import Archive
+from basilar.io.atomic import StrPath
+from basilar.io.read_ahead import made_ahead
+from basilar.sparse.dictionary import Dictionary, default_dictionary
+from basilar.sparse.encoding import encode, encode_blocks
+from basilar.sparse.gpu import is_cpu
+from basilar.sparse.solvers import Solver, solver_to_json
+from basilar.sparse.spikegram import Spikegram
+
+DictionaryChoice = Dictionary | Callable[[float], Dictionary | None] | None
+
+_FILES_FOR_A_GPU = 256
+
+
+def encode_file(
+    path: StrPath,
+    *,
+    dictionary: DictionaryChoice = None,
+    solver: Solver | None = None,
+    pad: bool = True,
+    level: float | None = None,
+    channel: int | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+) -> Spikegram:
+    """What `encode` gives for the file's sound, resampled if the dictionary has another rate.
+
+    `dictionary` may be a function of the file's rate, such as `Dictionary.compressive`.
+    """
+    options = {"solver": solver, "pad": pad, "device": device, "threads": threads}
+    return encode_files([path], dictionary, level, channel, **options)[0]
+
+
+def encode_files(
+    paths: Sequence[StrPath],
+    dictionary: DictionaryChoice,
+    level: float | None,
+    channel: int | None,
+    **options: Any,
+) -> list[Spikegram]:
+    """All take the first one's dictionary. Short files go through as one batch, to fill a GPU."""
+    check_channel(channel)
+    sources = [Source(path, level, channel, hold=True) for path in paths]
+    chosen = dictionary(sources[0].fs) if callable(dictionary) else dictionary
+    fs = chosen.fs if isinstance(chosen, Dictionary) else sources[0].fs
+    short = [source for source in sources if not source.is_long()]
+
+    def blocks(source: Source) -> Iterator[Samples]:
+        return resample_blocks(source.blocks(), source.fs, fs)
+
+    def alone(source: Source) -> Spikegram:
+        sound = (
+            blocks(source) if source in short else made_ahead(blocks(source), options["threads"])
+        )
+        return encode_blocks(sound, fs, dictionary=chosen, **options)
+
+    batched: dict[Source, Spikegram] = {}
+    if len(short) > 1:
+        clips = [join_blocks(blocks(source)) for source in short]
+        batched = dict(zip(short, encode(clips, fs, dictionary=chosen, **options), strict=True))
+    codes = [batched[source] if source in batched else alone(source) for source in sources]
+    for path, code in zip(paths, codes, strict=True):
+        code.source = {"path": os.fspath(path), "channel": channel, "level": level}
+    return codes
+
+
+def dictionary_at(choice: DictionaryChoice, source_fs: float | None) -> DictionaryChoice:
+    """The choice made for `source_fs`, if that is given, whatever rate the files have."""
+    if source_fs is None:
+        return choice
+    fs = as_rate(source_fs)
+    chosen = (choice(fs) if callable(choice) else choice) or default_dictionary(fs)
+    if isinstance(chosen, Dictionary) and chosen.fs != fs:
+        raise ValueError(f"the dictionary is at {chosen.fs} Hz, not at the source_fs of {fs} Hz")
+    return chosen
+
+
+def encode_corpus(
+    inputs: Inputs,
+    output: StrPath,
+    *,
+    dictionary: DictionaryChoice = None,
+    solver: Solver | None = None,
+    pad: bool = True,
+    level: float | None = None,
+    channel: int | None = None,
+    source_fs: float | None = None,
+    overwrite: bool = False,
+    device: str = "cpu",
+    threads: int | None = None,
+    scheduler: Any = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Like `extract_corpus`, but save each recording's sparse code.
+
+    All share one dictionary, to whose rate they are resampled. One given as a function of the
+    rate, such as `Dictionary.compressive`, is made for the folder's rate.
+    A GPU is used by one process, unless `threads` asks for more.
+    """
+    job = Encoding(dictionary_at(dictionary, source_fs), solver, pad, level, channel, device)
+    return run_corpus(job, inputs, output, threads, scheduler, progress, overwrite)
+
+
+@dataclass(frozen=True)
+class Encoding(Job):
+    kind: ClassVar[str] = "spikegram"
+
+    dictionary: DictionaryChoice
+    solver: Solver | None
+    pad: bool
+    level: float | None
+    channel: int | None
+    device: str
+
+    @property
+    def together(self) -> int:
+        return _FILES_FOR_A_GPU if self.on_gpu else 1
+
+    @property
+    def on_gpu(self) -> bool:
+        return not is_cpu(self.device)
+
+    def check_device(self, chunk: Sequence[None]) -> list[None]:
+        assert isinstance(self.dictionary, Dictionary)
+        options: Any = {"solver": self.solver, "pad": self.pad, "device": self.device}
+        encode(np.zeros(0), self.dictionary.fs, dictionary=self.dictionary, **options)
+        return list(chunk)
+
+    def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
+        refuse_dbfs(self.level)
+        chosen = self.dictionary(fs) if callable(self.dictionary) else self.dictionary
+        code = encode(
+            np.zeros(0) if self.level is None else at_level(np.zeros(0, np.float32), self.level),
+            chosen.fs if isinstance(chosen, Dictionary) else fs,
+            dictionary=chosen,
+            solver=self.solver,
+            pad=self.pad,
+        )
+        assert code.solver is not None
+        meta, arrays = code.dictionary._to_entries()
+        settings = {
+            "dictionary": meta | {name: array.tolist() for name, array in arrays.items()},
+            "solver": solver_to_json(code.solver),
+            "pad": self.pad,
+            "level": self.level,
+            "channel": self.channel,
+        }
+        return replace(self, dictionary=code.dictionary), settings
+
+    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]:
+        return [code._to_archive() for code in encode_files(paths, **vars(self), threads=threads)]

@@ -1,0 +1,169 @@
+"""A pipeline run on one audio file, in memory that does not grow with it, or on a corpus."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from basilar.checks.samples import join_blocks
+from basilar.corpus.inputs import Inputs
+from basilar.corpus.job import Job
+from basilar.corpus.runner import Progress, Report, run_corpus
+from basilar.corpus.source import Source, check_channel
+from basilar.data.levels import refuse_dbfs
+from basilar.io.archive import Archive
+from basilar.io.atomic import StrPath
+from basilar.models.model import Model, as_pipeline
+from basilar.pipeline.frames import Frames
+from basilar.pipeline.pipeline import Pipeline
+from basilar.pipeline.request import Options, choose_seed
+from basilar.pipeline.result import Result
+
+if TYPE_CHECKING:
+    from basilar.io.audio_reader import Channel
+
+_LANES = 16
+
+
+def extract_file(
+    path: StrPath,
+    pipeline: Pipeline | Model,
+    *,
+    channel: int | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """What `pipeline(load(path, channel), **options)` gives. Two ears take a stereo file."""
+    return extract_files([path], as_pipeline(pipeline), channel, options)[0]
+
+
+def extract_files(
+    paths: Sequence[StrPath], pipeline: Pipeline, channel: int | None, options: Options
+) -> list[Result]:
+    """Short files of one rate go through as one call, in which a model may give each a lane."""
+    pipeline._require_sound()
+    check_channel(channel)
+    if pipeline.ears == 2 and channel is not None:
+        raise ValueError("a model with two ears reads both channels of the file, not one")
+    options = pipeline.options | options
+    level, options["level"] = options.get("level"), None
+    read: Channel = "all" if pipeline.ears == 2 else channel
+    sources = [Source(path, level, read, hold=True) for path in paths]
+    for path, source in zip(paths, sources, strict=True):
+        if pipeline.ears == 2 and source.channels != 2:
+            raise ValueError(
+                f"two ears need a file with two channels, and {path} has {source.channels}"
+            )
+    nonlinear = not pipeline._is_linear(sources[0].fs, options)
+    if nonlinear:
+        for source in sources:
+            source.measure()
+    if any(source.is_long() for source in sources):
+        results = [
+            pipeline._run_blocks(source.blocks(), source.fs, source.max_samples(), options)
+            for source in sources
+        ]
+    else:
+        sounds = [join_blocks(source.blocks()) for source in sources]
+        results = []
+        for fs, group in groupby(zip(sources, sounds, strict=True), lambda pair: pair[0].fs):
+            results += pipeline([sound for _, sound in group], fs, **options)
+    return [
+        Result(
+            dict(result),
+            {
+                **result.config,
+                "level": level,
+                "source": {"path": os.fspath(path), "channel": channel}
+                | ({"db_spl": source.db_spl()} if nonlinear else {}),
+            },
+        )
+        for path, source, result in zip(paths, sources, results, strict=True)
+    ]
+
+
+def extract_corpus(
+    inputs: Inputs,
+    output: StrPath,
+    pipeline: Pipeline | Model,
+    *,
+    channel: int | None = None,
+    source_fs: float | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    scheduler: Any = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Save a pipeline's result for each recording, in a folder that mirrors the inputs.
+
+    `inputs` are audio files, folders, lists of paths (.txt, .lst, .list) and Kaldi wav.scp files.
+    Outputs that are up to date are kept. A bad file is skipped, and named in the report's `failed`.
+    `scheduler` is a Dask address or client. `progress` is called with the report as it grows.
+
+    A folder keeps its rate, and a new one takes the commonest, unless `source_fs` sets another.
+    A run replaces only earlier results of the same recordings, unless `overwrite` is true.
+    """
+    pipeline = as_pipeline(pipeline)
+    if source_fs is not None:
+        options = pipeline.options | {"source_fs": source_fs}
+        pipeline = Pipeline(pipeline.models, pipeline.fs, **options)
+    threads = pipeline.options.get("threads") if threads is None else threads
+    job = Extraction(pipeline, channel)
+    return run_corpus(job, inputs, output, threads, scheduler, progress, overwrite)
+
+
+@dataclass(frozen=True)
+class Extraction(Job):
+    pipeline: Pipeline
+    channel: int | None
+    lanes: int = 1
+
+    @property
+    def together(self) -> int:
+        return self.lanes
+
+    def check_length(self, seconds: float) -> None:
+        require_a_frame(self.pipeline.options.get("frames"), seconds)
+
+    def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
+        options = self.pipeline.options
+        refuse_dbfs(options.get("level"))
+        source_fs = options.get("source_fs") or fs
+        seed = options.get("seed")
+        pipeline = Pipeline(
+            self.pipeline.models,
+            self.pipeline.working_rate(source_fs),
+            # A drawn seed is kept for the folder, or no rerun could go on where the last one ended.
+            **options
+            | {
+                "source_fs": source_fs,
+                "seed": choose_seed(earlier.get("seed") if seed is None else seed),
+            },
+        )
+        pipeline._require_sound()
+        nothing = np.zeros((2, 0) if pipeline.ears == 2 else 0)
+        settings = dict(
+            pipeline(nothing, source_fs).config, channel=self.channel, source_fs=source_fs
+        )
+        for per_file in ("input_fs", "clip"):
+            settings.pop(per_file, None)
+        # Only frames are small enough to hold a vector's worth of clips.
+        lanes = _LANES if settings["frames"] and "seed" not in settings else 1
+        return replace(self, pipeline=pipeline, lanes=lanes), settings
+
+    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]:
+        results = extract_files(
+            paths, self.pipeline, self.channel, {"clip": clip, "threads": threads}
+        )
+        return [result._to_archive() for result in results]
+
+
+def require_a_frame(frames: Frames | None, seconds: float) -> None:
+    """Refuse a frame longer than the longest sound, unless that is under the default frame too."""
+    if frames and frames.length > max(seconds, Frames.length):
+        raise ValueError(
+            f"no frame of {frames.length:g} s fits into the longest input, of {seconds:.3g} s; "
+            "a frame's length is in seconds, so 25 ms is 0.025"
+        )

@@ -1,0 +1,1 @@
+"""The value types: sounds, signals, spike trains and audiograms."""

@@ -1,0 +1,236 @@
+"""Statistics of spike trains, by channel, with an axis of ears before it if there are two.
+
+Fibres and trials are pooled. `SpikeTrains.select` picks a part of the trains or of the time.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
+
+from basilar import _core
+from basilar.data.signal import Signal
+from basilar.data.spikes.grid import Grid, first_sample_from
+from basilar.data.spikes.trains import SpikeTrains
+
+Floats = NDArray[np.float64]
+
+_ONE_BIN = Grid(2**62, 1)
+_MOST_DIRECT_WEIGHTS = 128
+_PAIRS_WORTH_A_TRANSFORM = 60  # in each sample of a channel
+
+
+class IntervalHistogram(NamedTuple):
+    counts: NDArray[np.int64]
+    """(..., channels, bins)"""
+    edges: Floats
+    """In seconds; one more than the bins."""
+
+
+class Correlogram(NamedTuple):
+    values: Floats
+    """(..., channels, lags)"""
+    lags: Floats
+    """The bins' centres, in seconds."""
+
+
+def mean_rate(spikes: SpikeTrains) -> Floats:
+    """The spikes/s of one fibre."""
+    return _ratio(_totals(spikes), spikes.fibers * spikes.trials * spikes.duration)
+
+
+def psth(spikes: SpikeTrains, dt: float = 0.001) -> Signal:
+    """The peristimulus time histogram: the spikes/s of one fibre in the bins of `bin(dt)`."""
+    return neurogram(spikes, dt, window=0)
+
+
+def neurogram(spikes: SpikeTrains, dt: float = 0.001, window: float = 0.008) -> Signal:
+    """The PSTH of every channel, smoothed by a Hann window that is `window` seconds long."""
+    if not 0 <= window < math.inf:
+        raise ValueError(f"window must be a length in seconds, not {window}")
+    grid, span = Grid.of("dt", dt, spikes.fs), (spikes.first_sample, _end(spikes))
+    bins = grid.covering(*span)
+    rows = spikes.ears * spikes.channels
+    _core.require_memory((4 * rows + 64) * len(bins))
+    rates = spikes.bin(dt)
+    reach = min(first_sample_from(min(window / 2, 1e12), rates.fs), len(bins)) - 1
+    weights = np.cos(np.pi * np.arange(-reach, reach + 1) * dt / window) ** 2 if reach > 0 else None
+    # A bin's rate is over the samples that it holds: fewer at the ends, and 44 or 45 of 44.1.
+    samples = np.diff(grid.edges(bins).clip(*span))
+    seconds = _smoothed(samples * (spikes.fibers * spikes.trials / spikes.fs), weights)
+    for row in rates.values.reshape(rows, len(bins)):
+        np.divide(_smoothed(row, weights), seconds, out=row)
+    rates.unit = "spikes/s"
+    return rates
+
+
+def interval_histogram(
+    spikes: SpikeTrains, dt: float = 0.0005, longest: float = 0.05
+) -> IntervalHistogram:
+    """How many intervals between a train's successive spikes fall in each bin up to `longest`."""
+    from basilar.data.spikes import _counting
+
+    grid = Grid.of("dt", dt, spikes.fs)
+    bins = math.ceil(round(Grid.of("longest", longest, spikes.fs).samples / grid.samples, 6))
+    (shape, rows), (every, trains) = spikes._pooled(), spikes._pooled("trial", "fiber")
+    _core.require_memory(8 * (math.prod(shape) + 1) * bins)
+    counts = _zeros(math.prod(shape), bins)
+    latest = np.full(math.prod(every), -1, np.int64)
+    _counting.count_intervals(spikes.events, trains, rows, grid, latest, counts)
+    return IntervalHistogram(counts.reshape(*shape, bins), np.linspace(0, bins * dt, bins + 1))
+
+
+def vector_strength(spikes: SpikeTrains, frequency: ArrayLike) -> Floats:
+    """Phase locking from 0 to 1 (Goldberg and Brown 1969); 0 where there are no spikes.
+
+    `frequency` is in Hz, one for all channels or one for each. A fibre locks to the sound, not to
+    its own CF, so this is the frequency of a tone or of its modulation.
+    """
+    from basilar.data.spikes import _counting
+
+    hz = np.asarray(frequency, float)
+    if hz.shape not in ((), (spikes.channels,)) or not (np.isfinite(hz) & (hz > 0)).all():
+        raise ValueError(
+            f"frequency must be one positive number or {spikes.channels}, not {frequency!r}"
+        )
+    shape, rows = spikes._pooled()
+    sums = np.zeros((math.prod(shape), 3))
+    _counting.sum_phases(spikes.events, rows, np.full(spikes.channels, hz / spikes.fs), sums)
+    return _ratio(np.hypot(sums[:, 0], sums[:, 1]), sums[:, 2]).reshape(shape)
+
+
+def fano_factor(spikes: SpikeTrains, window: float | None = None) -> Floats:
+    """The unbiased variance of a spike count over its mean; 0 where there are no spikes.
+
+    Spikes are counted over the whole time, or in successive whole windows of `window` seconds.
+    The variance is across trials, for each fibre and window apart, and then pooled. With one trial
+    it is across fibres, and with one train across windows.
+    """
+    grid, windows = _ONE_BIN, 1
+    if window is not None:
+        grid = Grid.of("window", window, spikes.fs)
+        windows = spikes.samples * grid.denominator // grid.numerator
+        if windows == 0:
+            raise ValueError(f"window={window} is longer than the spikes' {spikes.duration:g} s")
+        last = grid.edges(range(windows, windows))[0]
+        spikes = spikes.select(end=spikes.start + last / spikes.fs)
+    if spikes.trials > 1:
+        repeats, pooled = spikes.trials, _squared_counts(spikes, grid, "fiber")
+    elif spikes.fibers > 1:
+        repeats, pooled = spikes.fibers, _squared_counts(spikes, grid)
+    elif windows > 1:
+        repeats, pooled = windows, _squared_counts(spikes, _ONE_BIN)
+    else:
+        raise ValueError("a variance needs several trials, fibers or windows")
+    deviations = _squared_counts(spikes, grid, "trial", "fiber") - pooled / repeats
+    return _ratio(deviations * repeats / (repeats - 1), _totals(spikes))
+
+
+def shuffled_autocorrelogram(
+    spikes: SpikeTrains, dt: float = 0.00005, longest: float = 0.005
+) -> Correlogram:
+    """Pairs of spikes from different trains of a channel, by lag out to ±`longest` seconds.
+
+    It is normalized as by Louage, van der Heijden and Joris (2004), so that trains with no common
+    timing give 1. Bins are `dt` wide, or one sample if more, and centred on multiples of that.
+    """
+    trains = spikes.fibers * spikes.trials
+    if trains < 2:
+        raise ValueError("a shuffled autocorrelogram needs several trials or fibers")
+    grid = Grid.of("dt", max(dt, 1 / spikes.fs) if dt > 0 else dt, spikes.fs)
+    side = math.floor(round(Grid.of("longest", longest, spikes.fs).samples / grid.samples, 6))
+    # Bin k holds the lags from (k - 1/2) dt up to (k + 1/2) dt, and bin -k their negatives.
+    _core.require_memory(48 * (spikes.ears * spikes.channels + 1) * side)
+    ends = Grid(grid.numerator, 2 * grid.denominator).edges(range(2 * side + 1))[1::2]
+    reach = min(int(ends[-1]), spikes.samples + 1)  # no two spikes are further apart
+    pairs = _pooled_pairs(spikes, reach)
+    pairs -= _pairs(spikes, reach, "trial", "fiber")
+    up_to_ends = pairs.cumsum(axis=-1)[..., ends.clip(1, reach) - 1]
+    counts = np.diff(up_to_ends, prepend=0)
+    counts[..., 0] = 2 * counts[..., 0] - pairs[..., 0]
+    lags_in_bin = np.diff(ends, prepend=1 - ends[0])
+    by_chance = _totals(spikes) ** 2.0 * (1 - 1 / trains) / max(spikes.samples, 1)
+    values = _ratio(counts / lags_in_bin, by_chance[..., None])
+    lags = np.arange(-side, side + 1) * grid.samples / spikes.fs
+    return Correlogram(np.concatenate([values[..., :0:-1], values], axis=-1), lags)
+
+
+def _end(spikes: SpikeTrains) -> int:
+    return spikes.first_sample + spikes.samples
+
+
+def _smoothed(row: NDArray[np.floating], weights: Floats | None) -> NDArray[np.floating]:
+    """Convolved with an odd number of weights, about their middle. Neither is negative."""
+    if weights is None:
+        return row
+    reach = len(weights) // 2
+    if len(weights) <= _MOST_DIRECT_WEIGHTS:
+        return np.convolve(row, weights)[reach:-reach]
+    size = 1 << min(4 * len(weights), len(row) + len(weights)).bit_length()
+    step = size - 2 * reach
+    padded = np.pad(row.astype(float), (reach, reach + -len(row) % step))
+    blocks = np.fft.rfft(sliding_window_view(padded, size)[::step]) * np.fft.rfft(weights, size)
+    smooth = np.fft.irfft(blocks)[:, 2 * reach :].ravel()[: len(row)]
+    smooth[smooth < 1e-13 * smooth.max()] = 0  # what rounding leaves of a silence
+    return smooth
+
+
+def _zeros(*shape: int) -> NDArray[np.int64]:
+    _core.require_memory(8 * math.prod(shape))
+    return np.zeros(shape, np.int64)
+
+
+def _ratio(above: NDArray[np.number], below: ArrayLike) -> Floats:
+    ratio = np.zeros(above.shape)
+    np.divide(above, below, out=ratio, where=np.greater(below, 0))
+    return ratio
+
+
+def _totals(spikes: SpikeTrains, *apart: str) -> NDArray[np.int64]:
+    from basilar.data.spikes import _counting
+
+    shape, cells = spikes._pooled(*apart)
+    counts = np.zeros((math.prod(shape), 1), np.uint32)
+    _counting.count(spikes.events, cells, _ONE_BIN, 0, counts)
+    return counts.reshape(shape).astype(np.int64)
+
+
+def _squared_counts(spikes: SpikeTrains, grid: Grid, *apart: str) -> NDArray[np.int64]:
+    from basilar.data.spikes import _counting
+
+    (shape, rows), (every, cells) = spikes._pooled(), spikes._pooled(*apart)
+    state, sums = _zeros(math.prod(every), 2), _zeros(math.prod(shape))
+    _counting.sum_squared_counts(spikes.events, cells, rows, grid, spikes.first_sample, state, sums)
+    return sums.reshape(shape)
+
+
+def _pooled_pairs(spikes: SpikeTrains, lags: int) -> NDArray[np.int64]:
+    """`_pairs` of all a channel's trains; if they are many, from the spectrum of their counts."""
+    shape = spikes._pooled()[0]
+    rows, size = math.prod(shape), 1 << max(12, (2 * lags).bit_length())
+    _core.require_memory(24 * rows * lags)
+    density = min(1, len(spikes) / max(1, rows * spikes.samples))
+    if density**2 * lags < _PAIRS_WORTH_A_TRANSFORM:
+        return _pairs(spikes, lags)
+    _core.require_memory((12 * rows + 48) * size)
+    spectra = np.zeros((rows, size // 2 + 1), complex)
+    for first in range(spikes.first_sample, _end(spikes), size - lags):
+        block = spikes.select(start=first / spikes.fs, end=(first + size) / spikes.fs)
+        counts = block.bin(1 / spikes.fs).values.reshape(rows, -1)
+        for spectrum, row in zip(spectra, counts, strict=True):
+            earlier, later = (np.fft.rfft(row[:n].astype(float), size) for n in (size - lags, size))
+            spectrum += earlier.conj() * later
+    pairs = [np.rint(np.fft.irfft(spectrum)[:lags]) for spectrum in spectra]
+    return np.array(pairs, np.int64).reshape(*shape, lags)
+
+
+def _pairs(spikes: SpikeTrains, lags: int, *apart: str) -> NDArray[np.int64]:
+    from basilar.data.spikes import _counting
+
+    (shape, rows), (_, cells) = spikes._pooled(), spikes._pooled(*apart)
+    totals, pairs = _totals(spikes, *apart).ravel(), _zeros(math.prod(shape), lags)
+    firsts = totals.cumsum() - totals
+    _counting.count_pairs(spikes.events, cells, rows, firsts, _zeros(len(spikes), 2), pairs)
+    return pairs.reshape(*shape, lags)

@@ -1,0 +1,262 @@
+"""The spikes of one clip, stored as events."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from basilar import _core
+from basilar.data.saved_outputs import RESULT_KIND, outputs_from_archive, outputs_to_archive
+from basilar.data.signal import Signal, is_axis
+from basilar.data.spikes.grid import Grid, first_sample_from
+from basilar.io.archive import read_archive, write_archive
+from basilar.io.atomic import StrPath
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+AXES = ("trial", "ear", "fiber", "channel")
+EVENT = np.dtype(
+    [("sample", "i8"), ("channel", "i4"), ("fiber", "i4"), ("ear", "i4"), ("trial", "i4")]
+)
+
+_SAVED_COUNTS = ("channels", "fibers", "ears", "trials", "first_sample", "samples")
+_PIECE = 1 << 16
+
+Selection = int | slice | ArrayLike | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SpikeTrains:
+    """Events sorted by sample, channel, fibre, ear and trial.
+
+    `sample`, `times`, `channel`, `fiber`, `ear` and `trial` have an entry for each spike; the
+    plurals say how many there are of each. The events cover `samples` samples from `first_sample`
+    on, which is 0 except in a stream or a selection.
+    """
+
+    events: NDArray[np.void]
+    fs: float
+    cf: NDArray[np.float64] | None
+    channels: int
+    fibers: int
+    ears: int
+    trials: int
+    first_sample: int
+    samples: int
+    name: str = ""
+
+    @property
+    def sample(self) -> NDArray[np.int64]:
+        return self.events["sample"]
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """In seconds from the start of the sound."""
+        return self.sample / self.fs
+
+    @property
+    def channel(self) -> NDArray[np.int32]:
+        return self.events["channel"]
+
+    @property
+    def fiber(self) -> NDArray[np.int32]:
+        return self.events["fiber"]
+
+    @property
+    def ear(self) -> NDArray[np.int32]:
+        return self.events["ear"]
+
+    @property
+    def trial(self) -> NDArray[np.int32]:
+        return self.events["trial"]
+
+    @property
+    def start(self) -> float:
+        """In seconds."""
+        return self.first_sample / self.fs
+
+    @property
+    def duration(self) -> float:
+        """In seconds."""
+        return self.samples / self.fs
+
+    def select(
+        self,
+        *,
+        channel: Selection = None,
+        fiber: Selection = None,
+        ear: Selection = None,
+        trial: Selection = None,
+        start: float | None = None,
+        end: float | None = None,
+    ) -> "SpikeTrains":
+        """Some of the trains, from `start` up to `end` seconds. Times stay as they are.
+
+        Each axis takes an index, a slice, ascending indices or a mask, and is numbered anew from 0.
+        """
+        first, last = self._samples_between(start, end)
+        low, high = np.searchsorted(self.sample, [first, last])
+        events = self.events[low:high]
+        changes: dict[str, Any] = {"first_sample": first, "samples": last - first}
+        for axis, chosen in zip(AXES, (trial, ear, fiber, channel), strict=True):
+            if chosen is None:
+                continue
+            count = getattr(self, f"{axis}s")
+            kept = _indices(axis, chosen, count)
+            numbers = np.full(count, -1, np.int32)
+            numbers[kept] = np.arange(len(kept))
+            events = events.take(np.flatnonzero((numbers >= 0)[events[axis]]))
+            events[axis] = numbers[events[axis]]
+            changes[f"{axis}s"] = len(kept)
+            if axis == "channel" and self.cf is not None:
+                changes["cf"] = self.cf[kept]
+        return replace(self, events=events, **changes)
+
+    def bin(self, dt: float, by: str | Collection[str] = ()) -> Signal:
+        """Count the spikes in bins of `dt` seconds: (channels, bins), after ears if there are two.
+
+        Fibres and trials are summed, unless `by` names "trial" or "fiber"; the axes are then in
+        the order trials, ears, fibres, channels, bins. Bin k is from k `dt` up to (k + 1) `dt`,
+        counted from the start of the sound, so the bins of a stream's pieces line up. The first and
+        last bins may be covered in part. The signal's times are the bins' centres.
+        """
+        from basilar.data.spikes import _counting
+
+        apart = {by} if isinstance(by, str) else set(by)
+        if not apart <= set(AXES):
+            raise ValueError(f'by may name "trial" and "fiber", not {by!r}')
+        grid = Grid.of("dt", dt, self.fs)
+        bins = grid.covering(self.first_sample, self.first_sample + self.samples)
+        shape, strides = self._pooled(*apart)
+        _core.require_memory(4 * math.prod(shape) * len(bins))
+        values = np.zeros((*shape, len(bins)), np.float32)
+        # Counted as integers, since float32 stops at 2²⁴, and then converted where they lie.
+        counts = values.view(np.uint32).reshape(math.prod(shape), len(bins))
+        _counting.count(self.events, strides, grid, bins.start, counts)
+        for first in range(0, values.size, _PIECE):
+            values.ravel()[first : first + _PIECE] = counts.ravel()[first : first + _PIECE]
+        rate = self.fs * grid.denominator / grid.numerator
+        return Signal(values, rate, self.cf, "spikes", (bins.start + 0.5) / rate, self.name)
+
+    def _pooled(self, *apart: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The shape of an array by channel, ear if there are two, and the axes named; and for each
+        of `AXES` the stride of its index in that array, which is 0 if it is pooled.
+        """
+        kept = {"channel", *apart, *(["ear"] if self.ears > 1 else [])}
+        shape: tuple[int, ...] = ()
+        strides: tuple[int, ...] = ()
+        for axis in reversed(AXES):
+            strides = (math.prod(shape) if axis in kept else 0, *strides)
+            if axis in kept:
+                shape = (getattr(self, f"{axis}s"), *shape)
+        return shape, strides
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from basilar.plot import raster
+
+        return raster(self, ax)
+
+    def save(self, path: StrPath) -> None:
+        """Write the spikes alone. `Result.save` also records how they were made."""
+        write_archive(path, *outputs_to_archive({self.name or "spikes": self}, {}))
+
+    @staticmethod
+    def load(path: StrPath) -> "SpikeTrains":
+        """Read the spikes that `save` or `Result.save` wrote for one clip."""
+        result = read_archive(path, {RESULT_KIND: lambda it: outputs_from_archive(it, SpikeTrains)})
+        found = [output for output in result.values() if isinstance(output, SpikeTrains)]
+        if len(found) != 1:
+            raise ValueError(f"{path} does not hold just one clip's spikes; use Result.load")
+        return found[0]
+
+    @staticmethod
+    def concatenate(pieces: Sequence["SpikeTrains"]) -> "SpikeTrains":
+        """Join the consecutive pieces that a stream gave."""
+        if not pieces:
+            raise ValueError("concatenate needs at least one piece")
+        first, end = pieces[0], pieces[0].first_sample
+        for piece in pieces:
+            if piece.first_sample != end or piece._layout() != first._layout():
+                raise ValueError("only consecutive pieces of the same spike trains can be joined")
+            end += piece.samples
+        # NumPy would copy structured arrays field by field.
+        raw = np.concatenate([piece.events.view(f"V{EVENT.itemsize}") for piece in pieces])
+        return replace(first, events=raw.view(EVENT), samples=end - first.first_sample)
+
+    def _to_saved(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        meta = {name: getattr(self, name) for name in ("fs", *_SAVED_COUNTS)}
+        return meta, {"": self.events} | ({} if self.cf is None else {"cf": self.cf})
+
+    @staticmethod
+    def _from_saved(
+        name: str, meta: dict[str, Any], arrays: dict[str, NDArray[Any]]
+    ) -> "SpikeTrains":
+        counts = {key: meta[key] for key in _SAVED_COUNTS}
+        spikes = SpikeTrains(arrays[""], meta["fs"], arrays.get("cf"), name=name, **counts)
+        if fault := spikes._fault():
+            raise ValueError(f"its output {name} is malformed: {fault}")
+        return spikes
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def __repr__(self) -> str:
+        counts = [(getattr(self, f"{axis}s"), axis) for axis in reversed(AXES)]
+        sizes = " × ".join(
+            f"{count} {axis}{'s' * (count > 1)}"
+            for count, axis in counts
+            if count > 1 or axis == "channel"
+        )
+        return f"<SpikeTrains {self.name}: {len(self)} spikes in {self.duration:.3f} s, {sizes}>"
+
+    def _layout(self) -> tuple[float, int, int, int, int]:
+        return self.fs, self.channels, self.fibers, self.ears, self.trials
+
+    def _samples_between(self, start: float | None, end: float | None) -> tuple[int, int]:
+        low = -math.inf if start is None else start
+        high = math.inf if end is None else end
+        if not low <= high:
+            raise ValueError(f"start, {start}, must not be after end, {end}")
+        limits = self.first_sample, self.first_sample + self.samples
+        first, last = (
+            min(max(first_sample_from(min(max(time, 0), 1e12), self.fs), limits[0]), limits[1])
+            for time in (low, high)
+        )
+        return first, last
+
+    def _fault(self) -> str | None:
+        from basilar.data.spikes import _counting
+
+        fs, *counts = self._layout()
+        whole = all(type(getattr(self, name)) is int for name in _SAVED_COUNTS)
+        if not (whole and 1 <= fs <= 1e7 and min(counts) >= 1 and math.prod(counts) < 2**31):
+            return "its sample rate or counts are impossible"
+        end = self.first_sample + self.samples
+        if not 0 <= self.first_sample <= end < 2**46:
+            return "its span of time is impossible"
+        if self.events.dtype != EVENT or self.events.ndim != 1:
+            return "its events are not a list of spikes"
+        cf = self.cf
+        if cf is not None and not (cf.shape == (self.channels,) and is_axis(cf) and (cf > 0).all()):
+            return "it does not have one CF for each channel"
+        if len(self) == 0:
+            return None
+        if fault := _counting.find_fault(self.events, *counts):
+            return fault
+        if self.sample[0] < self.first_sample or self.sample[-1] >= end:
+            return "a spike lies outside its span of time"
+        return None
+
+
+def _indices(axis: str, chosen: Any, count: int) -> NDArray[np.int64]:
+    try:
+        kept = np.atleast_1d(np.arange(count)[list(chosen) if type(chosen) is tuple else chosen])
+    except IndexError as error:
+        raise IndexError(f"{axis}={chosen!r} does not fit {count} {axis}s: {error}") from None
+    if kept.ndim != 1 or len(kept) == 0 or (np.diff(kept) <= 0).any():
+        raise ValueError(f"{axis}={chosen!r} must pick at least one {axis}, in ascending order")
+    return kept

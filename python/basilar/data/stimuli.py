@@ -1,0 +1,131 @@
+"""Calibrated tones, clicks and noise.
+
+Times are in seconds, and `before` and `after` add silence. A list of levels, or of a tone's
+frequencies, gives one row for each, which a pipeline takes as a batch.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from basilar import _core
+from basilar.checks.arguments import as_number, as_numbers
+from basilar.checks.samples import REFERENCE_PASCALS, as_sound_rate
+from basilar.data.sound import Sound
+
+Floats = NDArray[np.float64]
+
+
+def tone(
+    frequency: ArrayLike,
+    level: ArrayLike,
+    duration: float = 0.05,
+    fs: float = 100_000,
+    *,
+    ramp: float = 0.0025,
+    before: float = 0,
+    after: float = 0,
+) -> Sound:
+    """A sine whose steady part is at `level` dB SPL. `duration` includes two cosine ramps."""
+    hz = _column("frequency", frequency)
+    if not ((hz > 0) & (hz < as_sound_rate(fs) / 2)).all():
+        raise ValueError(f"frequency must be between 0 and {fs / 2:g} Hz, not {frequency!r}")
+    length = _samples("duration", duration, fs)
+    _core.require_memory(24 * hz.size * length)
+    wave = math.sqrt(2) * np.sin(2 * np.pi / fs * hz * np.arange(length))
+    return _presented(_ramped(wave, ramp, fs), level, fs, before, after)
+
+
+def click(
+    level: ArrayLike,
+    duration: float = 0.05,
+    fs: float = 100_000,
+    *,
+    width: float = 0.0001,
+    rate: float | None = None,
+    before: float = 0,
+    after: float = 0,
+) -> Sound:
+    """A rectangular condensation click at the start of `duration`, or `rate` of them a second.
+
+    `level` is peak-equivalent: the click is as high as the peak of a tone at `level` dB SPL.
+    `width` is rounded to whole samples, and is at least one.
+    """
+    wave = np.zeros(_samples("duration", duration, fs))
+    length = max(1, _samples("width", width, fs))
+    if width == 0 or length > len(wave):
+        raise ValueError(f"width must be more than 0 and at most the duration, not {width}")
+    if rate is not None and not 0 < rate <= fs / (length + 1):
+        raise ValueError(f"rate must be positive and leave a gap between clicks, not {rate}")
+    starts = np.arange(0, len(wave), fs / rate if rate else len(wave)).round().astype(int)
+    wave[np.add.outer(starts[starts + length <= len(wave)], np.arange(length))] = math.sqrt(2)
+    return _presented(wave, level, fs, before, after)
+
+
+def noise(
+    level: ArrayLike,
+    duration: float = 0.05,
+    fs: float = 100_000,
+    *,
+    low_hz: float = 0,
+    high_hz: float | None = None,
+    seed: int | None = None,
+    ramp: float = 0.0025,
+    before: float = 0,
+    after: float = 0,
+) -> Sound:
+    """Gaussian noise, flat from `low_hz` to `high_hz`, at exactly `level` dB SPL before its ramps.
+
+    By default it reaches 20 kHz, or half the sample rate if that is less. All levels get the same
+    token, which a `seed` makes repeatable.
+    """
+    length = _samples("duration", duration, fs)
+    high = min(20_000, fs / 2) if high_hz is None else high_hz
+    if not 0 <= low_hz < high <= fs / 2:
+        raise ValueError(f"the band must lie within 0 to {fs / 2:g} Hz, not {low_hz} to {high}")
+    hz = np.fft.rfftfreq(max(length, 1), 1 / fs)
+    inside = (hz > 0) & (hz >= low_hz) & (hz <= high)
+    if not inside.any():
+        raise ValueError(f"{duration} s is too short for noise from {low_hz} to {high} Hz")
+    white = np.random.default_rng(seed).standard_normal(length)
+    wave = np.fft.irfft(np.fft.rfft(white) * inside, length)
+    return _presented(_ramped(wave / wave.std(), ramp, fs), level, fs, before, after)
+
+
+def _column(name: str, values: ArrayLike) -> Floats:
+    array = as_numbers(name, values)
+    if array.ndim > 1:
+        raise ValueError(f"{name} must be a number or a list of them, not of shape {array.shape}")
+    return array[..., None]
+
+
+def _samples(name: str, seconds: float, fs: float) -> int:
+    if not 0 <= as_number(name, seconds) < math.inf:
+        raise ValueError(f"{name} must be a time in seconds, not {seconds}")
+    _core.require_memory(32 * seconds * as_sound_rate(fs))
+    return round(seconds * fs)
+
+
+def _ramped(wave: Floats, ramp: float, fs: float) -> Floats:
+    length, total = _samples("ramp", ramp, fs), wave.shape[-1]
+    if 2 * length > total:
+        raise ValueError(f"two ramps of {ramp} s do not fit in a duration of {total / fs:g} s")
+    rise = np.sin(np.linspace(0, np.pi / 2, length, endpoint=False)) ** 2
+    wave[..., :length] *= rise
+    wave[..., total - length :] *= rise[::-1]
+    return wave
+
+
+def _presented(wave: Floats, level: ArrayLike, fs: float, before: float, after: float) -> Sound:
+    """Scale a wave that is 1 at the RMS of its level, and add the silences."""
+    db = _column("level", level)
+    if not (db <= 200).all():
+        raise ValueError(f"level must be at most 200 dB SPL, or -inf for silence, not {level!r}")
+    if wave.ndim == db.ndim == 2 and len({len(wave), len(db)} - {1}) > 1:
+        raise ValueError(f"{len(wave)} frequencies do not pair with {len(db)} levels")
+    silence = _samples("before", before, fs), _samples("after", after, fs)
+    rows = max(db.size, math.prod(wave.shape[:-1]))
+    _core.require_memory(rows * (12 * wave.shape[-1] + 4 * sum(silence)))
+    samples = (REFERENCE_PASCALS * 10 ** (db / 20) * wave).astype(np.float32)
+    return Sound(np.pad(samples, [(0, 0)] * (samples.ndim - 1) + [silence]), fs)

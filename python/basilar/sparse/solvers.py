@@ -1,0 +1,84 @@
+"""The ways to choose spikes. Each is an immutable set of options."""
+
+import dataclasses
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+from basilar import _core
+from basilar.checks.parameters import Native, Parameters
+
+
+@dataclass(frozen=True)
+class PaperLCA(Parameters[_core.PaperLca]):
+    """The locally competitive algorithm at a fixed threshold (Bahadi, Rouat and Plourde 2021).
+
+    A `threshold` is absolute; without one it follows the local level. `step` defaults to 0.01, or
+    less where that overshoots. `trace` records the error and spike count of each iteration.
+    """
+
+    threshold: float | None = None
+    step: float | None = None
+    iterations: int = 64
+    _: KW_ONLY
+    nonlinearity: Literal["hard", "soft", "nonnegative"] = "hard"
+    trace: bool = False
+
+    _struct = _core.PaperLca
+
+
+@dataclass(frozen=True, kw_only=True)
+class _GoalSeeking(Parameters[Native]):
+    threshold: float | None = None
+    snr_db: float | None = None
+    spike_rate: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LCA(_GoalSeeking[_core.Lca]):
+    """The paper's neurons with large steps, under a threshold that falls to a goal.
+
+    The goal is an absolute `threshold`, an `snr_db` (15 if none is given), or a `spike_rate` in
+    spikes a second. The last two are met locally, over the second before and after each moment.
+    `iterations` defaults to 112, and to more for many channels or a short stride.
+    """
+
+    iterations: int | None = None
+    trace: bool = False
+
+    _struct = _core.Lca
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchingPursuit(_GoalSeeking[_core.MatchingPursuit]):
+    """Takes the atom that best matches the residual until a goal is met (Mallat and Zhang 1993).
+
+    The goals are those of `LCA`. `refit` prefers atoms that are in the code already, since
+    adjusting them costs no spike.
+    """
+
+    refit: bool = True
+
+    _struct = _core.MatchingPursuit
+
+
+@dataclass(frozen=True, kw_only=True)
+class CausalLCA(_GoalSeeking[_core.EncoderOptions]):
+    """The settings of an `Encoder`, as its codes record them."""
+
+    latency: float = 0.04
+    max_active: int | None = None
+
+    _struct = _core.EncoderOptions
+
+
+Solver = LCA | PaperLCA | MatchingPursuit
+
+
+def solver_to_json(solver: Solver | CausalLCA) -> dict[str, Any]:
+    return {"name": type(solver).__name__, "options": dataclasses.asdict(solver)}
+
+
+def solver_from_json(saved: dict[str, Any]) -> Solver | CausalLCA:
+    kinds = {kind.__name__: kind for kind in (LCA, PaperLCA, MatchingPursuit, CausalLCA)}
+    solver: Solver | CausalLCA = kinds[saved["name"]](**saved["options"])
+    return solver

@@ -1,0 +1,34 @@
+"""Recordings, pipelines and views of a folder, for the tests of what commands write."""
+
+import os
+import signal
+from dataclasses import dataclass
+from pathlib import Path
+
+import basilar as bs
+from basilar.corpus.extraction import Extraction
+from support import noise
+
+BANK = bs.Pipeline([bs.GammatoneSlaney(num_channels=8)], frames=bs.Frames())
+
+
+def record(path, seed=0, fs=16000, seconds=0.2):
+    bs.Sound(noise(round(seconds * fs), seed), fs).save(path)
+
+
+def snapshot(folder="."):
+    return {str(file): file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
+
+
+def statuses(folder):
+    return {entry["key"]: entry["status"] for entry in bs.read_manifest(folder)}
+
+
+@dataclass(frozen=True)
+class Fatal(Extraction):
+    """A file with "fatal" in its name kills the process, as a lack of memory would."""
+
+    def run(self, paths, clip, threads):
+        if any("fatal" in Path(path).name for path in paths):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().run(paths, clip, threads)
