@@ -1,6 +1,7 @@
 """The manual's code runs, and its links lead somewhere."""
 
 import re
+import runpy
 import shutil
 
 import matplotlib
@@ -50,3 +51,14 @@ def test_a_kernel_and_a_reference_point_to_each_page_of_equations(sources):
         code = " ".join(text for file, text in sources.items() if file.suffix == suffix)
         named = set(re.findall(r"docs/equations/(\w+)\.md", code))
         assert named == {page.stem for page in EQUATIONS} - {"index"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_tables_of_parameters_are_current(page):
+    script = runpy.run_path(ROOT / "docs/parameter_tables.py")
+    assert script["with_current_tables"](page.read_text()) == page.read_text()
+
+
+def test_the_example_of_a_new_stage_is_the_one_that_is_tested():
+    example = (ROOT / "cpp/tests/first_difference.cpp").read_text()
+    assert example in (ROOT / "docs/architecture.md").read_text()

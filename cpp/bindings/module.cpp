@@ -1,3 +1,4 @@
+#include "ops/constants.h"
 #include "ops/samples.h"
 #include "runtime/cgroup.h"
 #include "runtime/parallel.h"
@@ -25,6 +26,10 @@ void bind_runtime(py::module_& module) {
           "out of memory; ask for fewer channels, fibers or trials, or stream the sound in blocks");
     }
   });
+  module.attr("REFERENCE_PASCALS") = kReferencePascals;
+  module.attr("MIN_ERB_HZ") = kMinErbHz;
+  module.attr("EAR_Q") = kEarQ;
+  module.attr("ERB_PER_HZ") = kErbPerHz;
   module.def("version", &version);
   module.def("available_simd", &available_simd);
   module.def("active_simd", &active_simd);

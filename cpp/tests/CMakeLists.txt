@@ -21,5 +21,5 @@ foreach(isa IN ITEMS avx2 avx512)
 endforeach()
 
 # A shared library hides what these models are made with.
-target_sources(test_stages PRIVATE pre_emphasis.cpp ../src/pipeline/fields.cpp ../src/pipeline/settings.cpp
+target_sources(test_stages PRIVATE first_difference.cpp ../src/pipeline/fields.cpp ../src/pipeline/settings.cpp
   ../src/runtime/text.cpp)

@@ -89,7 +89,7 @@ void before_a_cochlea(int ears) {
   Values emphasized = sound;
   for (int n = 0; n < std::ssize(sound); ++n)
     emphasized[n] -= n % kSamples ? 0.5f * sound[n - 1] : 0;
-  const Model emphasis = make_pre_emphasis({{"coefficient", 0.5}});
+  const Model emphasis = make_first_difference({{"coefficient", 0.5}});
   for (const Model& cochlea : {bank(ears), make_model("carfac", {{"ears", 1.0 * ears}})}) {
     const auto outputs = run({emphasis, cochlea}, sound, {.keep = {"bm", "sound"}});
     CHECK(outputs[0].values == run({cochlea}, emphasized, {.keep = {"bm"}})[0].values);
@@ -99,7 +99,7 @@ void before_a_cochlea(int ears) {
           run({cochlea, synapse}, emphasized)[0].values);
   }
   CHECK(refuses("must come first", [&] { check_chain({bank(), emphasis}); }));
-  CHECK(refuses("from 0 to 1", [] { make_pre_emphasis({{"coefficient", 2.0}}); }));
+  CHECK(refuses("from 0 to 1", [] { make_first_difference({{"coefficient", 2.0}}); }));
 }
 
 void coupling_channels_behind_a_rate() {

@@ -6,7 +6,7 @@
 
 namespace basilar {
 
-Model make_pre_emphasis(const Settings& settings);
+Model make_first_difference(const Settings& settings);
 
 // `Toy` is a Stage with kName, kTakes, kGives and describe(info), and perhaps a `Backward`.
 template <class Toy>

@@ -4,6 +4,11 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+REFERENCE_PASCALS: float
+MIN_ERB_HZ: float
+EAR_Q: float
+ERB_PER_HZ: float
+
 def version() -> str: ...
 def available_simd() -> list[str]: ...
 def active_simd() -> str: ...

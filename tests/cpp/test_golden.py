@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import basilar as bs
-from basilar.checks.samples import REFERENCE_PASCALS
+from basilar._core import REFERENCE_PASCALS
 from basilar.reference.carfac import PASCALS_PER_UNIT
 from cpp_support import CHAINS
 from lca_support import assert_close_coefficients, golden_setting

@@ -1,9 +1,10 @@
+#include "ops/constants.h"
 #include "pipeline/model.h"
 
 namespace basilar {
 
 std::vector<double> erb_space(double low_hz, double high_hz, int count) {
-  constexpr double kCorner = 1 / 0.00437;  // Hz; Glasberg and Moore (1990)
+  constexpr double kCorner = 1 / kErbSlope;  // Hz
   require_within("the number of channels", count, 1, kMaxChannels);
   require_positive("the low frequency", low_hz);
   require_positive("the high frequency", high_hz);

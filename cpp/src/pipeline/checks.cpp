@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "ops/constants.h"
 #include "ops/samples.h"
 
 namespace basilar {
 namespace {
 
-constexpr double kReferencePascals = 20e-6;
 constexpr double kMaxLevel = 130;  // dB SPL, to the nearest dB
 // Only a sound far over that is refused before its end: by more than speech or noise is ever over
 // its own level, for a second or for an instant.

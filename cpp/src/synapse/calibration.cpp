@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "basilar/pipeline.h"
+#include "ops/constants.h"
 
 namespace basilar {
 namespace {
@@ -23,7 +24,7 @@ bool has_filter(const Calibration& calibration) {
 }
 
 std::vector<float> tone(double level_db, double fs) {
-  const double peak = std::numbers::sqrt2 * 20e-6 * std::pow(10, level_db / 20);
+  const double peak = std::numbers::sqrt2 * kReferencePascals * std::pow(10, level_db / 20);
   std::vector<float> samples(std::lround(kToneSeconds * fs));
   for (std::size_t n = 0; n < samples.size(); ++n) {
     samples[n] = static_cast<float>(peak * std::sin(2 * std::numbers::pi * kToneHz * n / fs));

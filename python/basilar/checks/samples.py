@@ -11,7 +11,6 @@ from basilar.checks.arguments import as_number
 
 Samples = NDArray[np.float32]
 
-REFERENCE_PASCALS = 20e-6
 _FLOAT32 = np.dtype(np.float32)
 
 

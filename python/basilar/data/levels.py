@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from basilar._core import REFERENCE_PASCALS
 from basilar.checks.arguments import as_number
-from basilar.checks.samples import REFERENCE_PASCALS, Samples, energy
+from basilar.checks.samples import Samples, energy
 
 FAINTEST_HEARD = -10.0  # dB SPL, by the best ears at their best frequency
 

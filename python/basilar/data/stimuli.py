@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from basilar import _core
+from basilar._core import REFERENCE_PASCALS
 from basilar.checks.arguments import as_number, as_numbers
-from basilar.checks.samples import REFERENCE_PASCALS, as_sound_rate
+from basilar.checks.samples import as_sound_rate
 from basilar.data.sound import Sound
 
 Floats = NDArray[np.float64]

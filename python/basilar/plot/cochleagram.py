@@ -1,6 +1,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from basilar._core import REFERENCE_PASCALS
 from basilar.data.signal import Signal
 from basilar.plot.axes import COLUMNS, channel_axis, time_axes
 
@@ -40,7 +41,7 @@ def cochleagram(signal: Signal, ax: Axes | None = None) -> Axes:
     if swings and not as_rms:
         colors, limits = "RdBu_r", (-max(high, -low), max(high, -low))
     elif signal.unit == "Pa":
-        image, label = 20 * np.log10(np.maximum(image, 1e-12) / 20e-6), "dB SPL"
+        image, label = 20 * np.log10(np.maximum(image, 1e-12) / REFERENCE_PASCALS), "dB SPL"
         loudest = max(image.max(), 0)  # so that silence is dark
         limits = (loudest - _RANGE_DB, loudest)
     elif (brightest := np.percentile(image, 99.5)) > image.min():

@@ -5,16 +5,16 @@ from collections.abc import Collection
 import torch
 from torch import Tensor, nn
 
+from basilar._core import EAR_Q, MIN_ERB_HZ
 from basilar.sparse.dictionary import Dictionary
 from basilar.sparse.solvers import PaperLCA, Solver
 from basilar.sparse.tensors import is_on_gpu
-from basilar.torch.atoms import gammachirp
+from basilar.torch.atoms import FIELDS, gammachirp
 from basilar.torch.guards import uncompiled, untraceable
 from basilar.torch.padding import Lengths
 from basilar.torch.sparse_coding import LcaOutput, lca
 
 PARAMETERS = ("b", "c", "order", "cf")
-_EAR_Q, _LEAST_ERB = 9.26449, 24.7  # Glasberg and Moore (1990)
 
 
 class AdaptiveLCA(nn.Module):
@@ -49,15 +49,15 @@ class AdaptiveLCA(nn.Module):
         lowest, highest = min(1, dictionary.cf[0]), max(0.499 * self.fs, dictionary.cf[-1])
         self._ranges = {
             "b": (min(0.01, dictionary.b.min()), None),
-            "c": (-1e3, 1e3),
-            "order": (1, 1e3),
+            "c": FIELDS["c"].limits,
+            "order": FIELDS["order"].limits,
             "place": _place(torch.tensor([lowest, highest], dtype=torch.float64)).tolist(),
         }
 
     @property
     def cf(self) -> Tensor:
         """In Hz. Learning may change their order."""
-        return _EAR_Q * _LEAST_ERB * torch.expm1(self.place / _EAR_Q)
+        return EAR_Q * MIN_ERB_HZ * torch.expm1(self.place / EAR_Q)
 
     def atoms(self) -> Tensor:
         self.keep_in_range()
@@ -100,4 +100,4 @@ class AdaptiveLCA(nn.Module):
 
 
 def _place(cf: Tensor) -> Tensor:
-    return _EAR_Q * torch.log1p(cf / (_EAR_Q * _LEAST_ERB))
+    return EAR_Q * torch.log1p(cf / (EAR_Q * MIN_ERB_HZ))

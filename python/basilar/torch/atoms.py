@@ -6,8 +6,11 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from basilar._core import ERB_PER_HZ, MIN_ERB_HZ, Gammachirp
 from basilar.checks.arguments import check_count
 from basilar.checks.samples import as_rate, as_sound_rate
+
+FIELDS = {field.name: field for field in Gammachirp({"cf": 1.0}).fields}
 
 _NEGLIGIBLE_ENVELOPE = 1e-9  # adds nothing to a float32 sum, and would end in denormals
 
@@ -47,17 +50,15 @@ def _column(name: str, value: Tensor | ArrayLike, device: torch.device | None) -
 
 
 def _atoms(fs: float, t: Tensor, cf: Tensor, b: Tensor, c: Tensor, order: Tensor) -> Tensor:
-    rules = {
-        f"cf must lie between 0 and {fs / 2} Hz": (cf > 0) & (cf < fs / 2),
-        "b must be a positive number": (b > 0) & b.isfinite(),
-        "c must be a finite number": c.isfinite(),
-        "order must be at least 1": (order >= 1) & order.isfinite(),
-    }
+    rules = {f"cf must lie between 0 and {fs / 2} Hz": (cf > 0) & (cf < fs / 2)}
+    for name, values in {"b": b, "c": c, "order": order}.items():
+        low, high = FIELDS[name].limits
+        rules[f"{name} must be {FIELDS[name].allowed}"] = (values >= low) & (values <= high)
     # One question for all, since each makes the host wait for a GPU.
     if not torch.cat(list(rules.values())).all():
         as_sound_rate(fs)  # kHz is the likelier cause
         raise ValueError(next(rule for rule, kept in rules.items() if not kept.all()))
-    log_envelope = (order - 1) * t.log() - 2 * math.pi * b * (24.7 + 0.108 * cf) * t
+    log_envelope = (order - 1) * t.log() - 2 * math.pi * b * (MIN_ERB_HZ + ERB_PER_HZ * cf) * t
     log_envelope = log_envelope - log_envelope.detach().amax(1, keepdim=True)
     floor = math.log(_NEGLIGIBLE_ENVELOPE)
     envelope = log_envelope.clamp(min=floor).exp() * (log_envelope > floor)

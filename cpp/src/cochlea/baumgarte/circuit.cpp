@@ -4,11 +4,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "ops/constants.h"
+
 namespace basilar::baumgarte {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
-constexpr double kVoltsPerPascal = 1e-4 / 20e-6;
+constexpr double kVoltsPerPascal = 1e-4 / kReferencePascals;
 constexpr double kAmplification = 100;  // of an outer hair cell, for faint sound
 
 // Returns the port resistance that the base of the cochlea sees.

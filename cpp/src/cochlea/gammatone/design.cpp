@@ -3,6 +3,7 @@
 #include <complex>
 #include <numbers>
 
+#include "ops/constants.h"
 #include "runtime/aligned.h"
 #include "runtime/error.h"
 
@@ -17,7 +18,7 @@ struct Channel {
 
 Channel design_channel(GammatoneForm form, double cf, double fs) {
   const bool slaney = form == GammatoneForm::slaney;
-  const double erb = slaney ? cf / 9.26449 + 24.7 : 24.7 * (1 + 0.00437 * cf);
+  const double erb = slaney ? cf / kEarQ + kMinErbHz : kMinErbHz * (1 + kErbSlope * cf);
   const double decay = 2 * std::numbers::pi * 1.019 * erb / fs;
   const double radius = std::exp(-decay), angle = 2 * std::numbers::pi * cf / fs;
   const std::complex<double> pole = std::polar(radius, angle);

@@ -1,6 +1,7 @@
 #include "basilar/gammatone.h"
 #include "cochlea/channels.h"
 #include "cochlea/gammatone/design.h"
+#include "ops/constants.h"
 #include "pipeline/model.h"
 
 namespace basilar {
@@ -10,7 +11,7 @@ constexpr double kDefaultLowHz = 50;
 
 // Slaney's ERBSpace: the low end is a channel, the high end is not.
 std::vector<double> slaney_grid(double low, double high, int count) {
-  constexpr double kCorner = 9.26449 * 24.7;
+  constexpr double kCorner = kErbCornerHz;
   std::vector<double> cf(count, low);
   for (int k = 1; k < count; ++k) {
     cf[k] =

@@ -5,6 +5,7 @@
 #include "basilar/zilany2014_synapse.h"
 #include "cochlea/zilany/bank.h"
 #include "cochlea/zilany/middle_ear.h"
+#include "ops/constants.h"
 #include "pipeline/chain.h"
 #include "pipeline/model.h"
 #include "runtime/denormals.h"
@@ -18,7 +19,8 @@ constexpr double kMinRise = 10;  // spikes/s
 
 double tone(double hz, double time) {
   const double ramp = std::clamp(std::min(time, kToneSeconds - time) / kRampSeconds, 0.0, 1.0);
-  return std::numbers::sqrt2 * 20e-6 * ramp * std::sin(2 * std::numbers::pi * hz * time);
+  return std::numbers::sqrt2 * kReferencePascals * ramp *
+         std::sin(2 * std::numbers::pi * hz * time);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "ops/constants.h"
+
 namespace basilar {
 namespace {
 
@@ -12,8 +14,9 @@ using std::numbers::pi;
 double sharpness(Species species, double cf) {
   const double khz = cf / 1000;
   if (species == Species::cat) return std::pow(10, 0.4664) * std::pow(khz, 0.4708);
-  const double q_erb =
-      species == Species::human_shera ? 12.7 * std::pow(khz, 0.3) : cf / (24.7 * (4.37 * khz + 1));
+  const double q_erb = species == Species::human_shera
+                           ? 12.7 * std::pow(khz, 0.3)
+                           : cf / (kMinErbHz * (1000 * kErbSlope * khz + 1));
   return 0.505 * q_erb + 0.2085;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cochlea/zilany/low_pass.h"
+#include "ops/constants.h"
 #include "runtime/simd_math.h"
 
 namespace basilar {
@@ -15,7 +16,7 @@ BASILAR_INLINE Vec transduce(Vec motion) {
   constexpr float kPower = 4 / std::numbers::ln10;
   const Vec size = xsimd::abs(motion);
   const Vec volts = Vec(0.1 * std::numbers::ln2) * fast_log2_1p(Vec(2000.f) * size);
-  const Vec octaves = fast_log2(size * Vec(1 / 2e-5));
+  const Vec octaves = fast_log2(size * Vec(1 / kReferencePascals));
   const Vec growth = fast_exp2(Vec(kPower) * xsimd::clip(octaves, Vec(-30.f), Vec(30.f)));
   const Vec asymmetry = (growth + Vec(1.f)) / xsimd::fma(growth, Vec(-3.f), Vec(-1.f));
   return xsimd::select(motion < Vec(0.f), volts * asymmetry, volts);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "basilar/dictionary.h"
+#include "ops/constants.h"
 #include "ops/samples.h"
 #include "pipeline/fields.h"
 #include "runtime/error.h"
@@ -11,10 +12,6 @@
 
 namespace basilar {
 namespace {
-
-// Glasberg and Moore (1990).
-constexpr double kEarQ = 9.26449;
-constexpr double kErbOffset = kEarQ * 24.7;  // Hz
 
 constexpr int kLearnedChannels = 16;
 constexpr double kFilledFromHz = 3500;  // the learned channels are dense enough below
@@ -37,11 +34,11 @@ std::vector<Gammachirp> learned_gammachirps(double fs) {
   std::vector<Gammachirp> channels(std::begin(set.channels), std::end(set.channels));
   if (fs >= set.fs) return channels;
 
-  const auto place = [](double hz) { return std::log(hz + kErbOffset); };
+  const auto place = [](double hz) { return std::log(hz + kErbCornerHz); };
   const double first = place(channels[0].cf), lowest = std::min(first, place(fs / 8));
   const double squeeze = (place(fs / 2) - lowest) / (place(set.fs / 2) - first);
   for (Gammachirp& channel : channels) {
-    channel.cf = std::exp(lowest + squeeze * (place(channel.cf) - first)) - kErbOffset;
+    channel.cf = std::exp(lowest + squeeze * (place(channel.cf) - first)) - kErbCornerHz;
     channel.b *= squeeze;
   }
   return channels;
@@ -80,10 +77,10 @@ Dictionary read_dictionary(std::string_view spelling) {
 std::vector<Gammachirp> paper_gammatones(double fs, int channels) {
   check_sound_rate(fs);
   lca::check_dictionary_size(channels, 1, 1);
-  const double top = fs / 2 + kErbOffset, lowest = std::min(100.0, fs / 8) + kErbOffset;
+  const double top = fs / 2 + kErbCornerHz, lowest = std::min(100.0, fs / 8) + kErbCornerHz;
   std::vector<Gammachirp> gammatones;
   for (int place = channels; place > 0; --place) {
-    gammatones.push_back({top * std::pow(lowest / top, 1.0 * place / channels) - kErbOffset});
+    gammatones.push_back({top * std::pow(lowest / top, 1.0 * place / channels) - kErbCornerHz});
   }
   return gammatones;
 }
@@ -91,7 +88,7 @@ std::vector<Gammachirp> paper_gammatones(double fs, int channels) {
 std::vector<Gammachirp> widened_gammatones(double fs, int count) {
   std::vector<Gammachirp> channels = paper_gammatones(fs, count);
   const double spacing_in_erb =
-      kEarQ * std::log((fs / 2 + kErbOffset) / (channels.back().cf + kErbOffset));
+      kEarQ * std::log((fs / 2 + kErbCornerHz) / (channels.back().cf + kErbCornerHz));
   // The lowest stay narrow, or they would chase rumble that they cannot represent.
   for (std::size_t k = 0; k < channels.size(); ++k) {
     channels[k].b = std::clamp(0.8 * spacing_in_erb, 1.0, 1 + k / 2.0);
@@ -111,7 +108,7 @@ std::vector<Gammachirp> speech_gammachirps(double fs, std::optional<int> count) 
   const double lowest = kFilledFromHz * std::min(1.0, fs / 48000);
   for (int filler = 0, fillers = total - kLearnedChannels; filler < fillers; ++filler) {
     const double spacing = (fs / 2 - lowest) / fillers, cf = lowest + (filler + 0.5) * spacing;
-    channels.push_back({cf, spacing * kEarQ / (cf + kErbOffset), 0, kFillerOrder});
+    channels.push_back({cf, spacing * kEarQ / (cf + kErbCornerHz), 0, kFillerOrder});
   }
   std::ranges::stable_sort(channels, {}, &Gammachirp::cf);
   return channels;

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "ops/constants.h"
 #include "ops/samples.h"
 #include "runtime/error.h"
 #include "sparse/dictionary/tables.h"
@@ -24,7 +25,7 @@ void append_gammachirp(const Gammachirp& channel, double fs, int length,
   apply_settings(Gammachirp(channel));
 
   constexpr double kTurn = 2 * std::numbers::pi;
-  const double decay = kTurn * channel.b * (24.7 + 0.108 * channel.cf);
+  const double decay = kTurn * channel.b * (kMinErbHz + kErbPerHz * channel.cf);
   std::vector<double> atom(length), carrier(length);
   for (int n = 0; n < length; ++n) {
     const double t = (n + 1) / fs, log_t = std::log(t);

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from basilar._core import EAR_Q, MIN_ERB_HZ
 from basilar.apps.characterize.measures import Curves
 from basilar.apps.characterize.survey import Entry
 
@@ -107,5 +108,7 @@ def _finish(ax: Axes, name: str) -> None:
         ax.yaxis.set_minor_formatter("")
     if name == "q_erb":  # of human listeners: Glasberg and Moore (1990), Shera et al. (2002)
         khz = np.geomspace(0.25, 10)
-        ax.plot(1000 * khz, 1000 * khz / (24.7 * (4.37 * khz + 1)), "--", color="0.6", zorder=1)
+        ax.plot(
+            1000 * khz, 1 / (MIN_ERB_HZ / (1000 * khz) + 1 / EAR_Q), "--", color="0.6", zorder=1
+        )
         ax.plot(1000 * khz, 12.7 * khz**0.3, ":", color="0.6", zorder=1)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from basilar.checks.samples import REFERENCE_PASCALS
+from basilar._core import REFERENCE_PASCALS
 from basilar.data.spikes.statistics import psth
 from basilar.data.spikes.trains import SpikeTrains
 from basilar.data.stimuli import tone

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from basilar._core import REFERENCE_PASCALS
 from basilar.apps.eidos import carfac
 from basilar.apps.eidos.command import tell
 from basilar.apps.eidos.messages import enum_name, message
-from basilar.checks.samples import REFERENCE_PASCALS
 from basilar.models.baumgarte import Baumgarte
 from basilar.models.bruce2018 import Bruce2018, Bruce2018Generator
 from basilar.models.erb import erb_space

@@ -3,14 +3,14 @@
 namespace basilar {
 
 // y[n] = x[n] - coefficient x[n - 1]
-struct PreEmphasis {
+struct FirstDifference {
   double coefficient = 0.97;
 };
 
 namespace {
 
-struct EmphasisStage final : Stage {
-  explicit EmphasisStage(float its_coefficient) : coefficient(its_coefficient) {}
+struct DifferenceStage final : Stage {
+  explicit DifferenceStage(float its_coefficient) : coefficient(its_coefficient) {}
 
   int process(const Block& sound, int samples, const StageOutputs& outputs) override {
     for (int n = 0; n < samples; ++n) {
@@ -23,21 +23,21 @@ struct EmphasisStage final : Stage {
   float coefficient, last = 0;
 };
 
-struct EmphasisDesign final : Design {
-  EmphasisDesign(const PreEmphasis& p, const Upstream& sound) : coefficient(p.coefficient) {
+struct DifferenceDesign final : Design {
+  DifferenceDesign(const FirstDifference& p, const Upstream& sound) : coefficient(p.coefficient) {
     info_ = sound.continued;
     info_.linear = true;
   }
 
   std::unique_ptr<Stage> open(const StageSetup&) const override {
-    return std::make_unique<EmphasisStage>(coefficient);
+    return std::make_unique<DifferenceStage>(coefficient);
   }
 
   float coefficient;
 };
 
-struct EmphasisModel final : ModelWith<EmphasisModel, PreEmphasis> {
-  static constexpr std::string_view kName = "pre_emphasis";
+struct DifferenceModel final : ModelWith<DifferenceModel, FirstDifference> {
+  static constexpr std::string_view kName = "first_difference";
   static constexpr Kind kTakes[] = {Kind::sound};
 
   static void declare(Parameters& p, Fields& field) {
@@ -47,12 +47,12 @@ struct EmphasisModel final : ModelWith<EmphasisModel, PreEmphasis> {
   std::vector<Port> ports() const override { return {{"sound", "Pa", Kind::sound}}; }
 
   std::unique_ptr<Design> design(const Upstream& sound) const override {
-    return std::make_unique<EmphasisDesign>(parameters_, sound);
+    return std::make_unique<DifferenceDesign>(parameters_, sound);
   }
 };
 
 }  // namespace
 
-BASILAR_MODEL(pre_emphasis, EmphasisModel)
+BASILAR_MODEL(first_difference, DifferenceModel)
 
 }  // namespace basilar
