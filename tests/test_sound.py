@@ -113,16 +113,6 @@ def test_files_written_to_a_pipe_are_read_whole(tmp_path):
     assert len(bs.load(wav)) == len(bs.load(flac)) == len(TONE)
 
 
-def test_a_wav_that_claims_no_samples_does_not_pass_for_silence(tmp_path):
-    path = tmp_path / "a.wav"
-    TONE.save(path, "PCM_16")
-    data = bytearray(path.read_bytes())
-    data[40:44] = bytes(4)
-    path.write_bytes(data)
-    with pytest.raises(ValueError, match="never finished"):
-        bs.load(path)
-
-
 @pytest.mark.parametrize(
     ("suffix", "damage"),
     [

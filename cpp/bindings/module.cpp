@@ -7,7 +7,6 @@
 namespace basilar::bindings {
 
 void bind_bruce2018(py::module_& module);
-void bind_c_stderr(py::module_& module);
 void bind_gammatone(py::module_& module);
 void bind_lca(py::module_& module);
 void bind_learning(py::module_& module);
@@ -50,7 +49,6 @@ void bind_runtime(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   using namespace basilar::bindings;
   bind_runtime(module);
-  bind_c_stderr(module);
   bind_lca(module);
   bind_learning(module);
   bind_live(module);

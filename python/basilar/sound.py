@@ -82,9 +82,10 @@ class Sound:
 
 
 def load(path: StrPath, channel: "Channel" = None) -> Sound:
-    """Read WAV, FLAC, Ogg, MP3 or another format of libsndfile, with full scale as 1 Pa.
+    """Read WAV, FLAC, Ogg, MP3, M4A, WebM or another audio file, with full scale as 1 Pa.
 
-    Channels are mixed to mono, unless `channel` is an index from 0, or "all".
+    Channels are mixed to mono, unless `channel` is an index from 0, or "all". A file that cannot
+    be read whole is a ValueError, and so is a mix in which the channels cancel.
     """
     from basilar.io.audio_reader import AudioReader
 

@@ -136,7 +136,7 @@ def extract(
     result = extract_file(inputs[0], pipeline, channel=channel)
     if any(getattr(saved, "shape", ())[-1:] == (0,) for saved in result.values()):
         source = Source(inputs[0])
-        require_a_frame(pipeline.options.get("frames"), source.most_samples() / source.fs)
+        require_a_frame(pipeline.options.get("frames"), source.duration)
     save_stamped(output, result.to_archive(), stamp)
     for saved in result.values():
         print(f"{typer.format_filename(output)}: {str(saved).strip('<>')}")

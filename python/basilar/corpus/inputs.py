@@ -10,7 +10,8 @@ from basilar.io.atomic import StrPath
 from basilar.io.text import read_text
 
 AUDIO_SUFFIXES = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus",
-                  ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf", ".sph", ".nist"}  # fmt: skip
+                  ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf", ".sph", ".nist",
+                  ".bw64", ".mp2", ".aac", ".m4a", ".m4b", ".mp4", ".webm", ".mka"}  # fmt: skip
 LIST_SUFFIXES = {".txt", ".lst", ".list"}
 _SUFFIXES_SHOWN = 8
 

@@ -25,6 +25,7 @@ class Source:
         refuse_dbfs(level)
         self._reader = AudioReader(path, channel, hold if level is None else _HELD_FOR_LEVEL)
         self.fs, self.channels = self._reader.fs, self._reader.channels
+        self.duration = self._reader.duration
         self._scaling = None if level is None else Level(self._reader.blocks()).scaling(level)
         self._measured: Level | None = None
 

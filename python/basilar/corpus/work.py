@@ -38,7 +38,7 @@ def survey(
     def read(recording: Recording) -> Header | Outcome:
         try:
             source = Source(recording.path)
-            return Header(source.fs, source.most_samples() / source.fs)
+            return Header(source.fs, source.duration)
         except (OSError, ValueError, MemoryError) as error:
             return failure(recording, error)
 

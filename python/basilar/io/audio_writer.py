@@ -8,6 +8,7 @@ import soundfile
 
 from basilar.arguments import as_text
 from basilar.io.atomic import StrPath, atomic_path
+from basilar.io.audio_reader import AudioReader
 from basilar.samples import Samples
 
 # By suffix: the container, and its most faithful encoding.
@@ -44,26 +45,38 @@ def write_audio(
     if subtype not in (known := soundfile.available_subtypes(container)):
         raise ValueError(f"cannot write {path} as {subtype}; choose from: {', '.join(known)}")
     try:
-        with (
-            atomic_path(path) as temporary,
-            soundfile.SoundFile(
-                bytes(temporary), "w", int(fs), channels, subtype, format=container
-            ) as file,
-        ):
-            if comment:
-                file.comment = comment
+        with atomic_path(path) as temporary:
             count = 0
-            for block in blocks:
-                _check_range(path, block, subtype)
-                count += block.size
-                for start in range(0, block.shape[-1], _WRITE_SAMPLES):
-                    file.write(block[..., start : start + _WRITE_SAMPLES].T)
-            if count == 0 and container in ("FLAC", "MP3"):
+            with soundfile.SoundFile(
+                bytes(temporary), "w", int(fs), channels, subtype, format=container
+            ) as file:
+                if comment:
+                    file.comment = comment
+                for block in blocks:
+                    _check_range(path, block, subtype)
+                    count += block.shape[-1]
+                    for start in range(0, block.shape[-1], _WRITE_SAMPLES):
+                        file.write(block[..., start : start + _WRITE_SAMPLES].T)
+            if count == 0 and (container in ("FLAC", "MP3") or subtype == "OPUS"):
                 raise ValueError(f"cannot write {path}: the sound has no samples; use .wav")
             if container in ("WAV", "AIFF") and temporary.stat().st_size > _WAV_BYTES:
                 raise ValueError(f"cannot write {path}: the format ends at 4 GB; use .rf64")
+            if not _is_whole(temporary, container, count):
+                raise OSError(f"cannot write {path}: its end was not stored; is the disk full?")
     except soundfile.LibsndfileError as error:
         raise OSError(f"cannot write {path}: {error.error_string}") from None
+
+
+def _is_whole(path: Path, container: str, count: int) -> bool:
+    """libsndfile writes the last frames as it closes the file, and ignores a failure there."""
+    try:
+        # Only decoding shows that the last frame of a FLAC file is whole.
+        reader = AudioReader(path, 0)
+        if container == "FLAC":
+            return sum(map(len, reader.blocks())) >= count
+        return reader.most_samples() >= count
+    except ValueError:
+        return False
 
 
 def _check_range(path: StrPath, block: Samples, subtype: str) -> None:

@@ -1,90 +1,101 @@
-"""libsndfile on an open file, with what its MP3 decoder needs to read well."""
+"""A stream of sound, and its decoding by libsndfile: PCM, FLAC, Vorbis and Opus."""
 
-import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import soundfile
+from numpy.typing import NDArray
 
-from basilar import _core
+from basilar.io.file_bytes import Excerpt, FileBytes, Unreadable
+
+Blocks = Iterator[NDArray[Any]]
+"""Each is (time, channels), in int16 or float32."""
+
+T = TypeVar("T")
+
+UNKNOWN_FORMAT = "it is not audio in a known format, or its header is damaged"
 
 
-class _Decoder(soundfile.SoundFile):  # type: ignore[misc]
-    def __init__(self, source: int | BinaryIO) -> None:
-        self._call(partial(super().__init__, source))
+class Audio(NamedTuple):
+    fs: int
+    channels: int
+    length: int
+    decode: Callable[[int], Blocks]
+    """To be called once, with about the number of samples that a block should have."""
+    exact: bool = True
+    """Whether the length is known, or only estimated."""
 
-    def read(self, *arguments: Any, **options: Any) -> Any:
-        read = partial(super().read, *arguments, **options)
-        return self._call(read) if self.format == "MP3" else read()
+
+def joined(parts: list[Audio]) -> Audio:
+    """Streams that follow each other in one file."""
+    first = parts[0]
+    for part in parts:
+        if (part.fs, part.channels) != (first.fs, first.channels):
+            raise Unreadable(
+                f"its sample rate or channels change part-way, from {first.channels} channel(s) "
+                f"at {first.fs} Hz to {part.channels} at {part.fs} Hz"
+            )
+    return first._replace(
+        length=sum(part.length for part in parts),
+        decode=lambda size: (block for part in parts for block in part.decode(size)),
+        exact=all(part.exact for part in parts),
+    )
+
+
+def off_main_thread(work: Callable[[], T]) -> T:
+    """Run a decoder that calls back into Python to read.
+
+    Ctrl-C inside the callback would pass for the end of the file. It reaches no other thread.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
+
+
+class SoundFile(soundfile.SoundFile):  # type: ignore[misc]
+    """Reads a whole file straight from the disk, or an excerpt through Python."""
+
+    def __init__(self, source: FileBytes | Excerpt, **raw_format: Any) -> None:
+        self._calls_back = isinstance(source, Excerpt)
+        if isinstance(source, FileBytes):
+            source.file.seek(0)
+        # libsndfile closes a descriptor that it fails on.
+        file = source if isinstance(source, Excerpt) else os.dup(source.file.fileno())
+        with _refusing(UNKNOWN_FORMAT):
+            self._run(partial(super().__init__, file, **raw_format))
 
     def seekable(self) -> bool:
-        # Otherwise soundfile seeks after every read, which garbles the next frames of an MP3.
-        return False
+        return False  # or soundfile would seek after every read
 
-    def stopped_early(self) -> bool:
-        """Asked at the end: whether sound is left that `frames` did not count."""
-        return False
+    def audio(self, length: int | None = None) -> Audio:
+        length = self.frames if length is None else length
+        return Audio(self.samplerate, self.channels, length, partial(self._blocks, length))
 
-    def _call(self, work: Callable[[], Any]) -> Any:
-        # mpg123 prints what it thinks of a file, and libsndfile has no way to stop it.
-        return _core.without_c_stderr(work)
+    def _blocks(self, length: int, size: int) -> Blocks:
+        # NumPy scales 16 bits several times faster than libsndfile, to the same values.
+        dtype = np.int16 if self.subtype == "PCM_16" else np.float32
+        for start in range(0, length, size):
+            block = np.empty((min(size, length - start), self.channels), dtype)
+            with _refusing("it is damaged or cut short"):
+                count = self._run(partial(self.buffer_read_into, block, dtype.__name__))
+            if count < len(block):
+                raise Unreadable(
+                    f"it is damaged or cut short, with {start + count} of its {length} samples"
+                )
+            yield block
 
-
-class _SizelessFrames(io.BufferedReader):
-    """An MP3 from its first frame on, with no size to be found.
-
-    From a size mpg123 guesses the length, and libsndfile stops there. Without, it counts frames.
-    """
-
-    def __init__(self, file: io.FileIO, start: int) -> None:
-        super().__init__(file)
-        self._start = start
-        self.seek(0)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        position = {os.SEEK_SET: offset, os.SEEK_CUR: self.tell() + offset}.get(whence, 0)
-        return super().seek(self._start + position) - self._start
-
-    def tell(self) -> int:
-        return super().tell() - self._start
+    def _run(self, work: Callable[[], T]) -> T:
+        return off_main_thread(work) if self._calls_back else work()
 
 
-class _UncountedMp3(_Decoder):
-    """An MP3 with no length header."""
-
-    def __init__(self, file: io.FileIO, start: int) -> None:
-        self._sync = os.pread(file.fileno(), 2, start)  # with which each frame begins
-        self._source = _SizelessFrames(file, start)
-        super().__init__(self._source)
-
-    def stopped_early(self) -> bool:
-        # The count ends at a long run of other bytes: a closing tag, padding, or damage. Frames
-        # come at least every 3 kB, and their first bytes by chance every 65 kB.
-        rest = self._source.read().replace(b"\0", b"")
-        return rest.count(self._sync) > 2 + len(rest) / 10_000
-
-    def _call(self, work: Callable[[], Any]) -> Any:
-        # libsndfile calls back to read. Ctrl-C there would pass for the end of the file, and it
-        # reaches no other thread.
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(super()._call, work).result()
-
-
-def open_decoder(file: io.FileIO) -> Any:
-    """A `SoundFile` that reads from start to end."""
-    descriptor = file.fileno()
-    decoder = _Decoder(os.dup(descriptor))  # libsndfile closes a descriptor that it fails on
-    if decoder.format != "MP3":
-        return decoder
-    start = 0
-    while (head := os.pread(descriptor, 64, start)).startswith(b"ID3"):
-        # The tag's size follows, in four bytes of seven bits.
-        start += 10 + sum((byte & 127) << 7 * (3 - i) for i, byte in enumerate(head[6:10]))
-    if b"Xing" in head or b"Info" in head:  # the first frame states the length
-        return decoder
-    decoder.close()
-    return _UncountedMp3(file, start)
+@contextmanager
+def _refusing(cause: str) -> Iterator[None]:
+    try:
+        yield
+    except soundfile.LibsndfileError as error:
+        raise Unreadable(f"{cause} ({error.error_string.rstrip('.')})") from None
