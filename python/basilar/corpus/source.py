@@ -33,6 +33,7 @@ class Source:
             path, channel, hold * _SAMPLES_AT_ONCE if level is None else _HELD_FOR_LEVEL
         )
         self.fs, self.channels = self._reader.fs, self._reader.channels
+        self.duration = self._reader.duration
         self._scaling = None if level is None else Level(self._reader.blocks()).scaling(level)
         self._measured: Level | None = None
 
