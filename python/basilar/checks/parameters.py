@@ -1,12 +1,18 @@
 """Dataclasses whose fields the core declares, with their types, defaults and limits."""
 
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 from basilar.checks.arguments import as_flag, as_number, as_text, check_count, unwrapped
 
 Native = TypeVar("Native")
 
-_AS_TYPE = {"bool": as_flag, "int": check_count, "float": as_number, "str": as_text}
+_AS_TYPE: dict[str, Any] = {
+    "bool": as_flag,
+    "int": check_count,
+    "float": as_number,
+    "str": lambda name, given: as_text(name, given).lower(),
+}
 
 
 class Parameters(Generic[Native]):
@@ -15,15 +21,20 @@ class Parameters(Generic[Native]):
     _struct: ClassVar[Any]
 
     def __post_init__(self) -> None:
-        for field in self._struct({}).fields:
-            value = unwrapped(getattr(self, field.name))
-            if value is not None or getattr(type(self), field.name) is not None:
-                value = _AS_TYPE[field.type](field.name, value)
-            object.__setattr__(self, field.name, value)
-        for field in self._struct(vars(self)).fields:
-            if field.type != "int":  # which the core holds as a float
-                object.__setattr__(self, field.name, field.value)
+        settings = vars(self)  # which a frozen class leaves open
+        for name, as_type, optional in self._converters():
+            value = unwrapped(settings[name])
+            settings[name] = None if value is None and optional else as_type(name, value)
+        native = self._struct(settings)
+        if None in settings.values():  # the core fills in a default goal
+            settings |= {it.name: it.value for it in native.fields if settings[it.name] is None}
 
     def _native(self) -> Native:
         native: Native = self._struct(vars(self))
         return native
+
+    @classmethod
+    @cache
+    def _converters(cls) -> list[tuple[str, Any, bool]]:
+        fields = cls._struct({}).fields
+        return [(it.name, _AS_TYPE[it.type], getattr(cls, it.name) is None) for it in fields]

@@ -7,7 +7,6 @@ from basilar.cli.common.options import Overwrite, Threads
 from basilar.corpus.existing_output import is_recording_of
 from basilar.io.archive import read_meta
 from basilar.io.overwrite import check_output, unless_marked
-from basilar.io.read_ahead import made_ahead
 from basilar.sparse.spikegram import Spikegram
 
 _MARK = "made by basilar decode"
@@ -35,6 +34,6 @@ def decode(
         return unless_marked(_MARK, "basilar decode")(path)
 
     check_output(output, overwrite, objection, [spikes])
-    blocks = made_ahead(code.decode_blocks(threads), threads)
+    blocks = code.decode_blocks(threads)
     write_audio(output, blocks, code.fs, 1, subtype, comment=_MARK)
     print(f"{typer.format_filename(output)}: {code.duration:.3f} s at {code.fs} Hz")

@@ -16,7 +16,6 @@ from basilar.data.levels import at_level, refuse_dbfs
 from basilar.data.resample import resample_blocks
 from basilar.io.archive import Archive
 from basilar.io.atomic import StrPath
-from basilar.io.read_ahead import made_ahead
 from basilar.sparse.dictionary import Dictionary, default_dictionary
 from basilar.sparse.encoding import encode, encode_blocks
 from basilar.sparse.gpu import is_cpu
@@ -65,10 +64,7 @@ def encode_files(
         return resample_blocks(source.blocks(), source.fs, fs)
 
     def alone(source: Source) -> Spikegram:
-        sound = (
-            blocks(source) if source in short else made_ahead(blocks(source), options["threads"])
-        )
-        return encode_blocks(sound, fs, dictionary=chosen, **options)
+        return encode_blocks(blocks(source), fs, dictionary=chosen, **options)
 
     batched: dict[Source, Spikegram] = {}
     if len(short) > 1:
