@@ -50,10 +50,7 @@ class PythonEncoder {
   template <class Work>
   py::tuple run(Work work) {
     const Exclusive exclusive(busy_);
-    {
-      const py::gil_scoped_release released;
-      work();
-    }
+    without_gil(work);
     return py::make_tuple(take_spikes(kept_), encoder_.samples(), encoder_.energy(),
                           encoder_.error());
   }
@@ -84,10 +81,8 @@ struct PythonDecoder {
     const Exclusive exclusive(busy);
     FloatArray sound = empty_floats({count});
     const std::span<float> samples(sound.mutable_data(), count);
-    {
-      const py::gil_scoped_release released;
-      decoder.process({span_of(channel), span_of(sample), span_of(amplitude)}, samples);
-    }
+    without_gil(
+        [&] { decoder.process({span_of(channel), span_of(sample), span_of(amplitude)}, samples); });
     return sound;
   }
 };

@@ -18,19 +18,13 @@ auto bind_long_encoder(py::module_& module) {
   type.def("push", [](Guarded& self, const FloatArray& samples) {
     const Exclusive exclusive(self.busy);
     SpikeList spikes;
-    {
-      const py::gil_scoped_release released;
-      self.encoder.push(span_of(samples), spikes);
-    }
+    without_gil([&] { self.encoder.push(span_of(samples), spikes); });
     return take_spikes(spikes);
   });
   type.def("finish", [](Guarded& self) {
     const Exclusive exclusive(self.busy);
     SparseCode code;
-    {
-      const py::gil_scoped_release released;
-      code.summary = self.encoder.finish(code.spikes);
-    }
+    without_gil([&] { code.summary = self.encoder.finish(code.spikes); });
     return py::make_tuple(take_spikes(code.spikes), std::move(code.summary));
   });
   return type;

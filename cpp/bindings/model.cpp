@@ -1,10 +1,25 @@
 #include "basilar/model.h"
 
+#include "basilar/bruce2018.h"
 #include "basilar/pipeline.h"
-#include "model_handle.h"
 #include "pipeline/chain.h"
+#include "support.h"
 
 namespace basilar::bindings {
+namespace {
+
+// The main one first.
+std::vector<std::string> output_names(const ModelInterface& model) {
+  std::vector<std::string> names;
+  for (const Port& port : model.ports()) {
+    names.insert(port.main ? names.begin() : names.end(), port.name);
+  }
+  return names;
+}
+
+int input_kind(const ModelInterface& model) { return static_cast<int>(model.takes()[0]); }
+
+}  // namespace
 
 void bind_model(py::module_& module) {
   py::class_<Field>(module, "Field")
@@ -18,36 +33,23 @@ void bind_model(py::module_& module) {
           "limits", [](const Field& self) { return std::pair(self.limits.min, self.limits.max); })
       .def_property_readonly("allowed", &Field::allowed);
 
-  py::class_<ModelHandle>(module, "Model")
-      .def(py::init([](std::string_view name, const Settings& settings) {
-        return ModelHandle{make_model(name, settings)};
-      }))
-      .def_property_readonly("name", [](const ModelHandle& self) { return name_of(self.model); })
-      .def("check_input", [](const ModelHandle& self,
-                             std::string_view output) { check_input(*self.model, output); })
-      .def_property_readonly("outputs",
-                             [](const ModelHandle& self) {
-                               std::vector<std::string> names;
-                               for (const Port& port : self.model->ports())
-                                 names.insert(port.main ? names.begin() : names.end(), port.name);
-                               return names;
-                             })
-      .def_property_readonly(
-          "input_kind",
-          [](const ModelHandle& self) { return static_cast<int>(self.model->takes()[0]); })
-      .def_property_readonly("fields", [](const ModelHandle& self) { return self.model->fields(); })
-      .def_property_readonly("settings",
-                             [](const ModelHandle& self) { return settings_of(self.model); });
+  py::class_<ModelInterface, py::smart_holder>(module, "Model")
+      .def(py::init(py::overload_cast<std::string_view, const Settings&>(&make_model)))
+      .def("check_input", &check_input)
+      .def_property_readonly("name", &ModelInterface::name)
+      .def_property_readonly("outputs", &output_names)
+      .def_property_readonly("input_kind", &input_kind)
+      .def_property_readonly("fields", &ModelInterface::fields, py::return_value_policy::copy)
+      .def_property_readonly("settings", &settings_of);
 
   module.def("model_names", &model_names);
-  module.def("parse_models", [](std::string_view spelling) {
-    std::vector<ModelHandle> handles;
-    for (const Model& model : parse_models(spelling)) handles.push_back({model});
-    return handles;
+  module.def("parse_models", &parse_models);
+  module.def("input_ears", &input_ears);
+  module.def("working_rate", &working_rate);
+  module.def("fibers_of", [](const Model& model, int channel, int ear) {
+    const std::vector<Bruce2018Fiber> fibers = fibers_of(model, channel, ear);
+    return py::array_t<double>({std::ssize(fibers), py::ssize_t{3}}, &fibers[0].spont);
   });
-  module.def("input_ears", [](const Chain& chain) { return input_ears(models_of(chain)); });
-  module.def("working_rate",
-             [](const Chain& chain, double fs) { return working_rate(models_of(chain), fs); });
   module.def("validate_audiogram", [](std::vector<double> hz, std::vector<double> db) {
     validate(Audiogram{std::move(hz), std::move(db)});
   });

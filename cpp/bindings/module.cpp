@@ -7,7 +7,6 @@
 
 namespace basilar::bindings {
 
-void bind_bruce2018(py::module_& module);
 void bind_lca(py::module_& module);
 void bind_learning(py::module_& module);
 void bind_live(py::module_& module);
@@ -57,6 +56,5 @@ PYBIND11_MODULE(_core, module) {
   bind_learning(module);
   bind_live(module);
   bind_model(module);
-  bind_bruce2018(module);
   bind_pipeline(module);
 }

@@ -2,10 +2,11 @@
 
 #include <deque>
 
-#include "model_handle.h"
 #include "ops/reducers.h"
+#include "pipeline/model.h"
 #include "runtime/error.h"
 #include "runtime/thread_pool.h"
+#include "support.h"
 
 namespace basilar::bindings {
 namespace {
@@ -121,11 +122,7 @@ py::list run(const Pipeline& pipeline, const std::vector<FloatArray>& arrays, bo
     }
     clips[clip].outputs = std::span(by_clip).subspan(clip * outputs, outputs);
   }
-  const Execution execution = interruptible(threads);
-  {
-    const py::gil_scoped_release released;
-    pipeline.run(clips, seed, execution);
-  }
+  without_gil([&] { pipeline.run(clips, seed, interruptible(threads)); });
   return results.take();
 }
 
@@ -234,11 +231,10 @@ class PythonStream {
       results.add(pipeline_.outputs()[output], columns);
       lengths.append(columns);
     }
-    {
-      const py::gil_scoped_release released;
+    without_gil([&] {
       input ? stream_.process(*input, results.destinations())
             : stream_.flush(results.destinations());
-    }
+    });
     return py::make_tuple(results.take(), lengths);
   }
 
@@ -279,9 +275,7 @@ void bind_pipeline(py::module_& module) {
       .def_readwrite("input_cf", &PipelineOptions::input_cf);
 
   py::class_<Pipeline>(module, "Pipeline")
-      .def(py::init([](const Chain& chain, const PipelineOptions& options) {
-        return Pipeline(models_of(chain), options);
-      }))
+      .def(py::init<const std::vector<Model>&, const PipelineOptions&>())
       .def_property_readonly("outputs", &Pipeline::outputs, py::return_value_policy::copy)
       .def_property_readonly("available_outputs", &Pipeline::available_outputs)
       .def_property_readonly("is_random", &Pipeline::is_random)

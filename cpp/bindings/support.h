@@ -21,6 +21,12 @@ using FloatArray = py::array_t<float, py::array::c_style>;
 // For a call made with the GIL released: `threads` as Python gives it, and an ear for Ctrl-C.
 Execution interruptible(std::optional<int> threads);
 
+template <class Work>
+auto without_gil(Work work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
 // Raises MemoryError at once for a result larger than the memory that the process may use.
 void require_memory(double bytes);
 
