@@ -31,6 +31,15 @@ T* given(T* pointer, std::string_view name) {
   return pointer;
 }
 
+// Sets *result to what work() gives, or to nothing if that fails.
+template <class T, class Work>
+basilar_status guarded(T* result, std::string_view name, Work work) noexcept {
+  return guarded([&] {
+    *given(result, name) = {};
+    *result = work();
+  });
+}
+
 std::span<const float> samples_at(const float* samples, std::size_t count);
 
 void check_largest_block(std::size_t samples);

@@ -66,10 +66,8 @@ basilar_encoder_options basilar_default_encoder_options(double fs) {
 
 basilar_status basilar_encoder_create(const basilar_encoder_options* options,
                                       basilar_encoder** encoder) {
-  return guarded([&] {
-    *given(encoder, "encoder") = nullptr;
-    *encoder = new basilar_encoder(*given(options, "options"));
-  });
+  return guarded(encoder, "encoder",
+                 [&] { return new basilar_encoder(*given(options, "options")); });
 }
 
 void basilar_encoder_destroy(basilar_encoder* encoder) { delete encoder; }
@@ -80,17 +78,12 @@ size_t basilar_encoder_latency_samples(const basilar_encoder* encoder) {
 
 basilar_status basilar_encoder_process(basilar_encoder* encoder, const float* samples, size_t count,
                                        basilar_code* code) {
-  return guarded([&] {
-    *given(code, "code") = {};
-    *code = given(encoder, "encoder")->process(samples_at(samples, count));
-  });
+  return guarded(code, "code",
+                 [&] { return given(encoder, "encoder")->process(samples_at(samples, count)); });
 }
 
 basilar_status basilar_encoder_flush(basilar_encoder* encoder, basilar_code* code) {
-  return guarded([&] {
-    *given(code, "code") = {};
-    *code = given(encoder, "encoder")->flush();
-  });
+  return guarded(code, "code", [&] { return given(encoder, "encoder")->flush(); });
 }
 
 basilar_status basilar_encoder_reset(basilar_encoder* encoder) {

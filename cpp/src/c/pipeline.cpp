@@ -140,9 +140,8 @@ basilar_status basilar_working_rate(const char* models, double input_fs, double*
 
 basilar_status basilar_pipeline_create(const char* models, const basilar_pipeline_options* options,
                                        basilar_pipeline** pipeline) {
-  return guarded([&] {
-    *given(pipeline, "pipeline") = nullptr;
-    *pipeline = new basilar_pipeline(given(models, "models"), *given(options, "options"));
+  return guarded(pipeline, "pipeline", [&] {
+    return new basilar_pipeline(given(models, "models"), *given(options, "options"));
   });
 }
 
@@ -158,25 +157,18 @@ double basilar_pipeline_latency(const basilar_pipeline* pipeline) {
 
 basilar_status basilar_pipeline_run(basilar_pipeline* pipeline, const float* samples, size_t count,
                                     const basilar_output** outputs) {
-  return guarded([&] {
-    *given(outputs, "outputs") = nullptr;
-    *outputs = given(pipeline, "pipeline")->run(samples_at(samples, count));
-  });
+  return guarded(outputs, "outputs",
+                 [&] { return given(pipeline, "pipeline")->run(samples_at(samples, count)); });
 }
 
 basilar_status basilar_pipeline_process(basilar_pipeline* pipeline, const float* samples,
                                         size_t count, const basilar_output** outputs) {
-  return guarded([&] {
-    *given(outputs, "outputs") = nullptr;
-    *outputs = given(pipeline, "pipeline")->process(samples_at(samples, count));
-  });
+  return guarded(outputs, "outputs",
+                 [&] { return given(pipeline, "pipeline")->process(samples_at(samples, count)); });
 }
 
 basilar_status basilar_pipeline_flush(basilar_pipeline* pipeline, const basilar_output** outputs) {
-  return guarded([&] {
-    *given(outputs, "outputs") = nullptr;
-    *outputs = given(pipeline, "pipeline")->flush();
-  });
+  return guarded(outputs, "outputs", [&] { return given(pipeline, "pipeline")->flush(); });
 }
 
 basilar_status basilar_pipeline_reset(basilar_pipeline* pipeline) {
