@@ -6,6 +6,7 @@
 
 #include "basilar/runtime.h"
 #include "runtime/error.h"
+#include "runtime/text.h"
 
 namespace basilar {
 namespace {
@@ -31,12 +32,10 @@ std::vector<Isa> available() {
 }
 
 Isa find(std::string_view name, std::string_view asked_by) {
-  std::string choices;
   for (Isa isa : available()) {
     if (name_of(isa) == name) return isa;
-    choices += concat(choices.empty() ? "" : ", ", name_of(isa));
   }
-  fail(asked_by, " is '", name, "', but this processor runs only: ", choices);
+  fail(asked_by, " is '", name, "', but this processor runs only: ", join(available_simd()));
 }
 
 std::atomic<Isa>& chosen() {

@@ -3,7 +3,6 @@
 // At threshold the cascade is linear, so a tone's threshold rises by the gain that its best channel
 // loses. Each stage filters for all below it, so their healths are solved for together.
 #include <algorithm>
-#include <complex>
 
 #include "cochlea/audiogram.h"
 #include "cochlea/carfac/design.h"

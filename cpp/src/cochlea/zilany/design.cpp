@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cochlea/zilany/bank.h"
-#include "cochlea/zilany/hearing_loss.h"
 #include "cochlea/zilany/middle_ear.h"
 
 namespace basilar {

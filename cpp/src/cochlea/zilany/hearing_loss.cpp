@@ -1,7 +1,5 @@
 // From an audiogram to the health of the hair cells, after Zilany and Bruce (2007). The authors
 // look it up in a table of thresholds. Here the entries that are needed are measured, and kept.
-#include "cochlea/zilany/hearing_loss.h"
-
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -9,6 +7,7 @@
 
 #include "cochlea/audiogram.h"
 #include "cochlea/zilany/audiometer.h"
+#include "cochlea/zilany/design.h"
 
 namespace basilar {
 namespace {
