@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -80,10 +80,3 @@ class Carfac(Impairable, name="carfac"):
                 )
             settings["ohc_health"] = health.ravel()
         return settings
-
-    @classmethod
-    def _from_settings(cls, settings: dict[str, Any]) -> Self:
-        health = settings["ohc_health"]
-        return super()._from_settings(
-            settings | {"ohc_health": health[0] if len(health) == 1 else health}
-        )

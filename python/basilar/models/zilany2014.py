@@ -1,7 +1,7 @@
 """The auditory periphery of Zilany, Bruce and Carney (2014), up to the inner hair cell."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal
 
 from numpy.typing import ArrayLike
 
@@ -30,8 +30,3 @@ class Zilany2014(Impairable, name="zilany2014"):
     audiogram: Audiogram | None = None
     ohc_share: float = 2 / 3
     ears: int = 1
-
-    @classmethod
-    def _from_settings(cls, settings: dict[str, Any]) -> Self:
-        single = {key: settings[key][0] for key in ("cohc", "cihc") if len(settings[key]) == 1}
-        return super()._from_settings(settings | single)

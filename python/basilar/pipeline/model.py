@@ -72,8 +72,12 @@ def native_model(name: str, settings: dict[str, Any]) -> _core.Model:
 
 
 def model_from(native: _core.Model) -> ModelParameters:
+    kind = MODELS[native.name]
     settings = {key: whole_as_int(value) for key, value in native.settings.items()}
-    return MODELS[native.name]._from_settings(settings)
+    for key, value in settings.items():  # the core holds one number for all channels as a list
+        if isinstance(getattr(kind, key, None), float) and np.shape(value) == (1,):
+            settings[key] = value[0]
+    return kind._from_settings(settings)
 
 
 def whole_as_int(value: Any) -> Any:
