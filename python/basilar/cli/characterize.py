@@ -4,15 +4,13 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.common.options import AudiogramFile, Ear, Threads, with_audiogram
+from basilar.cli.common.options import AudiogramFile, Ear, Threads, output_option, with_audiogram
 from basilar.io.atomic import atomic_path
 from basilar.pipeline.pipeline import Pipeline
 
 
 def characterize(
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The folder for the figures and their numbers.")
-    ],
+    output: Annotated[Path, output_option("The folder for the figures and their numbers.")],
     models: Annotated[
         list[str] | None,
         typer.Option(

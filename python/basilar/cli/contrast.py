@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.common.options import Overwrite, Threads, given
+from basilar.cli.common.options import Overwrite, Threads, given, output_option
 from basilar.io.atomic import atomic_path
 from basilar.io.overwrite import check_report
 
@@ -16,9 +16,7 @@ def contrast(
             help="For each language, audio with .TextGrid, .lab or .phn alignments.",
         ),
     ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="A folder for table.csv, table.png and cache/.")
-    ],
+    output: Annotated[Path, output_option("A folder for table.csv, table.png and cache/.")],
     contrasts: Annotated[
         list[str] | None,
         typer.Option(

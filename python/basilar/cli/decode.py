@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.common.options import Overwrite, Threads
+from basilar.cli.common.options import Overwrite, Threads, output_option
 from basilar.corpus.existing_output import is_recording_of
 from basilar.io.archive import read_meta
 from basilar.io.overwrite import check_output, unless_marked
@@ -14,9 +14,7 @@ _MARK = "made by basilar decode"
 
 def decode(
     spikes: Annotated[Path, typer.Argument(metavar="IN", help="A code that 'encode' saved.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The .wav, .flac, .ogg or .mp3 to write.")
-    ],
+    output: Annotated[Path, output_option("The .wav, .flac, .ogg or .mp3 to write.")],
     subtype: Annotated[
         str | None, typer.Option(help="Such as PCM_16. [default: float for WAV, 24 bits for FLAC]")
     ] = None,

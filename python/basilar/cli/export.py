@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from basilar.cli.common.options import Overwrite
+from basilar.cli.common.options import Overwrite, output_option
 from basilar.io.atomic import atomic_path
 from basilar.io.overwrite import check_output, unless_starts
 from basilar.sparse.dictionary import Dictionary
@@ -13,9 +13,7 @@ def export(
     dictionary: Annotated[
         Path, typer.Argument(metavar="IN", help="A saved dictionary, or a code that holds one.")
     ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The text file. [default: print it]")
-    ] = None,
+    output: Annotated[Path | None, output_option("The text file. [default: print it]")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a dictionary as text, for C++ and C programs."""

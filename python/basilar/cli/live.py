@@ -16,7 +16,7 @@ from basilar.apps.live.sources import Blocks, PcmFormat, paced_file, raw_pcm
 from basilar.apps.live.stop import Stop, stop_on_signals
 from basilar.checks.samples import as_sound_rate
 from basilar.cli.common.corpus_run import claim_output
-from basilar.cli.common.options import Overwrite, given
+from basilar.cli.common.options import Overwrite, given, output_option
 from basilar.cli.encode import (
     AtomChannels,
     AtomLength,
@@ -41,9 +41,7 @@ def live(
             "[default: the microphone]",
         ),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Also save the code in this .npz file.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Also save the code in this .npz file.")] = None,
     spikes: Annotated[
         bool | None,
         typer.Option(

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from basilar.cli.common.options import Overwrite
+from basilar.cli.common.options import Overwrite, output_option
 from basilar.corpus.datasets.outputs import load_saved
 from basilar.data.sound import load
 from basilar.io.atomic import atomic_path, require_suffix
@@ -18,9 +18,7 @@ def plot(
     files: Annotated[
         list[Path], typer.Argument(metavar="IN...", help="Saved .npz results, and audio files.")
     ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The .png, .svg or .pdf to write.")
-    ],
+    output: Annotated[Path, output_option("The .png, .svg or .pdf to write.")],
     overwrite: Overwrite = False,
 ) -> None:
     """Draw results and sounds, one above the other."""

@@ -8,12 +8,12 @@ from basilar.apps.training.examples import hold_out, read_examples
 from basilar.apps.training.layouts import find_split
 from basilar.apps.training.recipe import PUBLISHED, RECIPES
 from basilar.cli.common.corpus_run import Inputs, show_left_out
-from basilar.cli.common.options import Overwrite, Threads, given
+from basilar.cli.common.display import name_skipped
+from basilar.cli.common.options import Overwrite, Threads, given, output_option
 from basilar.cli.common.training_run import (
     Epochs,
     Minutes,
     claim_dictionary,
-    name_skipped,
     show_training,
     use_threads,
 )
@@ -26,9 +26,7 @@ _PAPER_FS = 48000
 
 def reproduce(
     inputs: Inputs,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The folder for the figures and their numbers.")
-    ],
+    output: Annotated[Path, output_option("The folder for the figures and their numbers.")],
     adapted: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A dictionary to use instead of learning.")
     ] = None,

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from basilar.cli.common.options import Overwrite
+from basilar.cli.common.display import progress_bar
+from basilar.cli.common.options import Overwrite, output_option
 from basilar.corpus.datasets.shd import is_from_write_shd, write_shd
 from basilar.io.overwrite import check_output
 
@@ -14,7 +15,7 @@ def shd(
     folder: Annotated[
         Path, typer.Argument(metavar="FOLDER", help="Spikes that 'extract' or 'encode' saved.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .h5 file to write.")],
+    output: Annotated[Path, output_option("The .h5 file to write.")],
     labels: Annotated[
         Path | None,
         typer.Option(
@@ -40,19 +41,15 @@ def shd(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a data set in the layout of the Spiking Heidelberg Digits."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     check_output(
         output,
         overwrite,
         lambda path: None if is_from_write_shd(path) else "was not made by basilar shd",
         [labels],
     )
-    console = Console(stderr=True)
     with (
         warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught,
-        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
+        progress_bar() as bar,
     ):
         task = bar.add_task("writing", total=None)
         report = write_shd(

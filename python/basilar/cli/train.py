@@ -7,12 +7,12 @@ import typer
 from basilar.apps.training.examples import at_speeds, hold_out, read_examples, usual_rate
 from basilar.apps.training.recipe import PUBLISHED, RECIPES
 from basilar.cli.common.corpus_run import Inputs, show_left_out
-from basilar.cli.common.options import Overwrite, Threads, given
+from basilar.cli.common.display import name_skipped
+from basilar.cli.common.options import Overwrite, Threads, given, output_option
 from basilar.cli.common.training_run import (
     Epochs,
     Minutes,
     claim_dictionary,
-    name_skipped,
     show_training,
     use_threads,
 )
@@ -26,9 +26,7 @@ from basilar.sparse import gpu
 
 def train(
     inputs: Inputs,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The dictionary to write, an .npz file.")
-    ],
+    output: Annotated[Path, output_option("The dictionary to write, an .npz file.")],
     solver: Annotated[
         Literal["lca", "paper", "matching_pursuit"] | None,
         typer.Option(help="The solver that the dictionary is for. [default: lca]"),

@@ -1,6 +1,5 @@
 """What `extract` and `encode` share: the choice of one file or a corpus, and a run's display."""
 
-import sys
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from basilar.cli.common.display import name_skipped, progress_bar
+from basilar.cli.common.options import output_option
 from basilar.corpus.existing_output import examine
 from basilar.corpus.folder import MANIFEST
 from basilar.corpus.inputs import count_by_suffix, names_many
@@ -26,12 +27,7 @@ Inputs = Annotated[
     ),
 ]
 Output = Annotated[
-    Path,
-    typer.Option(
-        "--output",
-        "-o",
-        help="An .npz file for one sound; else a folder, which will mirror the inputs.",
-    ),
+    Path, output_option("An .npz file for one sound; else a folder, which will mirror the inputs.")
 ]
 SourceFs = Annotated[
     float | None,
@@ -92,19 +88,10 @@ def show_left_out(files: Collection[str]) -> None:
 
 def show_run(output: Path, run: Callable[..., Report], level: float | None) -> None:
     """Run with a progress bar and name each bad file. The exit status is 1 if there was one."""
-    from rich import progress as rich
-    from rich.console import Console
+    from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
 
-    console = Console(stderr=True)
-    columns = (
-        rich.BarColumn(),
-        rich.TextColumn("{task.description}"),
-        rich.TimeRemainingColumn(),
-        "left",
-    )
-    with rich.Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    columns = BarColumn(), TextColumn("{task.description}"), TimeRemainingColumn(), "left"
+    with progress_bar(*columns) as bar:
         task = bar.add_task("reading headers", total=None)
         named = 0
 
@@ -112,7 +99,7 @@ def show_run(output: Path, run: Callable[..., Report], level: float | None) -> N
             nonlocal named
             if named < len(report.failed):
                 for error in list(report.failed.values())[named:]:
-                    print(f"basilar: skipped: {typer.format_filename(error)}", file=sys.stderr)
+                    name_skipped(error)
                 named = len(report.failed)
             files = f"{report.made + report.kept + named} of {report.files} files"
             bar.update(task, description=files, total=report.seconds, completed=report.seconds_done)

@@ -17,6 +17,10 @@ def _in_db_spl(level: float | None) -> float | None:
     return level
 
 
+def output_option(help: str) -> Any:
+    return typer.Option("--output", "-o", help=help)
+
+
 Level = Annotated[
     float | None,
     typer.Option(

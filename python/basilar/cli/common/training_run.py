@@ -1,13 +1,15 @@
 """What `train` and `reproduce` share: options, and a run's display."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from basilar.checks.arguments import thread_count
+from basilar.checks.extras import require
+from basilar.cli.common.display import progress_bar
 from basilar.corpus.existing_output import meta_of_kind
 from basilar.corpus.inputs import Recording
 from basilar.corpus.stamp import has_same_bytes, is_same_place, make_stamp
@@ -56,36 +58,20 @@ def claim_dictionary(
     return {each.key: make_stamp(each.path, quick=True) for each in some}
 
 
-def name_skipped(reason: str) -> None:
-    print(f"basilar: skipped: {typer.format_filename(reason)}", file=sys.stderr)
-
-
 def use_threads(threads: int | None) -> None:
-    from basilar.checks.arguments import thread_count
-    from basilar.checks.extras import require
-
     require("torch", "torch").set_num_threads(thread_count(threads))
 
 
 def show_training(trainer: "Trainer", save: Callable[[], None]) -> None:
     """Run the epochs that are left, with a progress bar, and after each `save` and a line."""
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
     print("held out:    energy   SNR, dB    spikes")
     for epoch in trainer.history:
         _show(epoch)
     while not trainer.finished:
-        for _ in track(
-            trainer.run_epoch(),
-            f"epoch {len(trainer.history)} of {trainer.recipe.epochs}",
-            trainer.batches_an_epoch,
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
-        ):
-            pass
+        title = f"epoch {len(trainer.history)} of {trainer.recipe.epochs}"
+        with progress_bar() as bar:
+            for _ in bar.track(trainer.run_epoch(), trainer.batches_an_epoch, description=title):
+                pass
         save()
         _show(trainer.history[-1])
 
