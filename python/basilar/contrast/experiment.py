@@ -29,6 +29,7 @@ from basilar.corpus.executors import Processes, ThisProcess, Workers
 from basilar.corpus.runner import Report
 from basilar.corpus.stamp import clip_number
 from basilar.io.atomic import StrPath
+from basilar.io.text import faults_of
 from basilar.pipeline.request import channel_indices
 
 
@@ -226,15 +227,13 @@ def _run_fits(fits: Sequence[_Fit]) -> list[list[Samples]]:
 
 def _checked_front_end(features: Features) -> FrontEnd:
     """Faults of any feature set show before the work on the first begins."""
-    try:
+    with faults_of(features.name):
         front_end = features.front_end()
         front_end.settings()
         if features.channels:
             count = len(front_end.frames(np.zeros(round(front_end.fs / 10), np.float32), 0, 1))
             for channels in features.channels:
                 channel_indices(channels, count)
-    except ValueError as error:
-        raise ValueError(f"{features.name}: {error}") from None
     return front_end
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from basilar.checks.arguments import as_number, as_numbers, as_text, whole
+from basilar.checks.arguments import as_flag, as_number, as_numbers, as_text, whole
 from basilar.checks.samples import as_rate
 from basilar.pipeline.frames import Frames
 
@@ -58,8 +58,6 @@ def make_request(options: Options, input_fs: float, input_channels: int = 0) -> 
     kept = () if keep is None else tuple(keep) if several else (keep,)
     if keep is not None and not (kept and all(isinstance(name, str) for name in kept)):
         raise ValueError(f"keep must name at least one output, not be {keep!r}")
-    if not isinstance(allow_negative := options.get("allow_negative", False), bool | np.bool_):
-        raise TypeError(f"allow_negative must be true or false, not {allow_negative!r}")
     trials, source_fs = options.get("trials"), _number(options, "source_fs")
     return Request(
         input_fs,
@@ -68,7 +66,7 @@ def make_request(options: Options, input_fs: float, input_channels: int = 0) -> 
         tuple(as_text("keep", name) for name in kept),
         frames,
         _number(options, "output_fs"),
-        bool(allow_negative),
+        as_flag("allow_negative", options.get("allow_negative", False)),
         _hashable_channels(options.get("channels")),
         1 if trials is None else whole("trials", trials, 1, 2**31),
         input_channels,

@@ -9,13 +9,7 @@ def frames(
 ) -> NDArray[np.float64]:
     x = np.asarray(signal, float)
     size, step = round(length * fs), round(hop * fs)
-    w = (
-        np.hanning(size)
-        if window == "hann"
-        else np.hamming(size)
-        if window == "hamming"
-        else np.ones(size)
-    )
+    w = {"hann": np.hanning, "hamming": np.hamming}.get(window, np.ones)(size)
     starts = range(0, x.shape[-1] - size + 1, step)
     power = np.empty((*x.shape[:-1], len(starts)))
     for m, start in enumerate(starts):

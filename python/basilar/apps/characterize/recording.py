@@ -113,10 +113,8 @@ def thresholds(excess: Callable[[Floats, Floats], Floats], hz: Floats) -> Floats
         if len(which):
             point = np.stack([levels, excess(hz[which], levels)])
             reached = point[1] >= 0
-            above[:, which[reached]], below[:, which[~reached]] = (
-                point[:, reached],
-                point[:, ~reached],
-            )
+            above[:, which[reached]] = point[:, reached]
+            below[:, which[~reached]] = point[:, ~reached]
 
     for level in range(QUIETEST, LOUDEST + 1, _LEVEL_STEP):
         unreached = np.flatnonzero(np.isnan(above[0]))

@@ -88,8 +88,7 @@ def extract(flags: Namespace) -> int:
 def _jobs(flags: Namespace) -> dict[Path, Path]:
     """The input of each output."""
     if flags.waveform_file and flags.output_file and not flags.waveform_file_list:
-        source, output = Path(flags.waveform_file), Path(flags.output_file)
-        return {output: source}
+        return {Path(flags.output_file): Path(flags.waveform_file)}
     if flags.waveform_file or not (flags.waveform_file_list and flags.output_dir):
         raise ValueError(
             "give --waveform_file and --output_file, or else --waveform_file_list and --output_dir"

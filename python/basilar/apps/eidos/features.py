@@ -11,7 +11,7 @@ import numpy as np
 
 from basilar.apps.eidos.chain import Chain, Stage
 from basilar.apps.eidos.reduction import Reducer, Reduction
-from basilar.checks.samples import Samples
+from basilar.checks.samples import Samples, join_blocks
 from basilar.data.sound import Sound
 from basilar.data.spikes.trains import SpikeTrains
 from basilar.models.baumgarte import Baumgarte
@@ -101,8 +101,7 @@ class _Output:
     def values(self) -> Samples:
         if self._reducer:
             return self._reducer.values
-        pieces = self._pieces
-        values = (np.concatenate(pieces, 1) if pieces[1:] else pieces[0])[:, : self._columns]
+        values = join_blocks(self._pieces)[:, : self._columns]
         if self._framed:
             values = self._reduction.from_engine_frames(values)
         return np.ascontiguousarray(values)
