@@ -10,7 +10,7 @@ from basilar.io.atomic import atomic_path, require_suffix
 from basilar.io.overwrite import check_output, unless_marked
 from basilar.sparse.spikegram import Spikegram
 
-_MOST_PANELS = 32
+_MAX_PANELS = 32
 _MARK = "made by basilar plot"
 
 
@@ -25,8 +25,8 @@ def plot(
     require_suffix(output, ".png", ".svg", ".pdf")
     check_output(output, overwrite, unless_marked(_MARK, "basilar plot"), files)
     panels = [panel for file in files for panel in _panels(file)]
-    if not 1 <= len(panels) <= _MOST_PANELS:
-        raise ValueError(f"a picture has 1 to {_MOST_PANELS} panels, and these need {len(panels)}")
+    if not 1 <= len(panels) <= _MAX_PANELS:
+        raise ValueError(f"a picture has 1 to {_MAX_PANELS} panels, and these need {len(panels)}")
 
     from matplotlib.figure import Figure
 

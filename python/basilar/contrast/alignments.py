@@ -15,8 +15,8 @@ from basilar.io.text import read_text
 SUFFIXES = (".textgrid", ".phn", ".lab", ".rec")
 
 _HTK_UNIT = 1e-7
-_MOST_OVER, _MOST_SHORT = 0.1, 0.25  # seconds between the ends of an alignment and of its audio
-_MOST_OVERLAP = 1e-3  # seconds; times are rounded
+_MAX_OVER, _MAX_SHORT = 0.1, 0.25  # seconds between the ends of an alignment and of its audio
+_MAX_OVERLAP = 1e-3  # seconds; times are rounded
 _PHONE_TIER = re.compile(r"(?:(.+) - )?phone(?:me)?s?", re.IGNORECASE)
 _IN_CONTEXT = re.compile(r"(?:[^-+]+-)?([^-+]+)(?:\+.+)?")  # a-p+i, and HTS's longer forms
 _TIMES = re.compile(r"(?:[-+]?[\d.][\d.,]*(?:[eE][-+]?\d+)?(?:\s+|$)){2}")
@@ -69,7 +69,7 @@ def _fitted(phones: list[Phone], origin: str, seconds: float) -> list[Phone]:
     if not phones:
         raise ValueError(f"{origin} holds no phones")
     end = max(phone.end for phone in phones)
-    if not -_MOST_SHORT <= end - seconds <= _MOST_OVER:
+    if not -_MAX_SHORT <= end - seconds <= _MAX_OVER:
         raise ValueError(
             f"{origin} does not fit its audio: it ends at {end:.3f} s, the audio at {seconds:.3f} s"
         )
@@ -86,9 +86,9 @@ def _read_textgrid(path: Path) -> list[Phone]:
     for speaker, tier in _phone_tiers(path).items():
         previous_end = -math.inf
         for start, end, label, line in tier.intervals:
-            if end < start or start < previous_end - _MOST_OVERLAP:
+            if end < start or start < previous_end - _MAX_OVERLAP:
                 raise ValueError(f"{path}, line {line}: the times of {label!r:.80} run backwards")
-            if label and start < -_MOST_OVERLAP:
+            if label and start < -_MAX_OVERLAP:
                 raise ValueError(f"{path}, line {line}: {label!r:.80} starts before the audio")
             phones.append(Phone(label, start, end, speaker))
             previous_end = end
@@ -147,7 +147,7 @@ def _parse_labels(
     in_context = any("+" in row.label[1:-1].partition("-")[2][1:] for row in rows)
     phones: list[Phone] = []
     for row, (start, end) in zip(rows, spans, strict=True):
-        if end < start or start < (phones[-1].end if phones else 0) - _MOST_OVERLAP:
+        if end < start or start < (phones[-1].end if phones else 0) - _MAX_OVERLAP:
             raise ValueError(f"{path}, line {row.line}: the times of {row.label} run backwards")
         if phones and _LATER_STATE.fullmatch(row.label):
             phones[-1] = phones[-1]._replace(end=end)

@@ -20,8 +20,8 @@ from basilar.pipeline.request import channel_indices
 FRAMES = 40
 
 _LONGEST = FRAMES * HOP + 1e-6  # seconds
-_MOST_TOKENS = {"train": 50_000, "test": 10_000}
-_FEWEST_TOKENS = 2  # of a class
+_MAX_TOKENS = {"train": 50_000, "test": 10_000}
+_MIN_TOKENS = 2  # of a class
 
 
 class Tokens(NamedTuple):
@@ -55,13 +55,13 @@ def choose_tokens(
     for part, found in usable.items():
         positive = np.array([classes[phone.label] for _, phone in found], bool)
         for side in (True, False):
-            if (count := np.sum(positive == side)) < _FEWEST_TOKENS:
+            if (count := np.sum(positive == side)) < _MIN_TOKENS:
                 labels = " or ".join(repr(label) for label in classes if classes[label] == side)
                 raise ValueError(
                     f"{contrast.name}: the {part} part of {language} has {count} token(s) of "
-                    f"{labels}, and needs at least {_FEWEST_TOKENS}"
+                    f"{labels}, and needs at least {_MIN_TOKENS}"
                 )
-        kept = undersample(positive, rng, _MOST_TOKENS[part] // 2)
+        kept = undersample(positive, rng, _MAX_TOKENS[part] // 2)
         chosen = [found[i] for i in kept]
         centres = [(phone.start + phone.end) / 2 for _, phone in chosen]
         tokens[part] = Tokens([path for path, _ in chosen], centres, positive[kept])

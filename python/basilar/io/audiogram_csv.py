@@ -13,7 +13,7 @@ from basilar.io.text import faults_of, read_text
 
 T = TypeVar("T")
 
-_MOST_BYTES, _MOST_CELLS = 100_000, 200_000
+_MAX_BYTES, _MAX_CELLS = 100_000, 200_000
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?) ?(k|k?hz|db ?(?:hl)?)?")
 _THOUSANDS = re.compile(r"^([1-9]\d?)[.,' ](\d{3})(?= ?hz$|$)")
 _UNIT = re.compile(r"\W*+(k?hz|db ?(hl|spl)?)?\W*")
@@ -43,7 +43,7 @@ def read_audiogram(path: StrPath, ear: str | None, make: Callable[[Any, Any], T]
     """Gives `make(hz, db)`. Every fault of the file is a ValueError that names the file."""
     if ear and ear.lower() not in ("left", "right"):
         raise ValueError(f"the ear must be left or right, not {ear!r}")
-    text = read_text(path, _MOST_BYTES)
+    text = read_text(path, _MAX_BYTES)
     with faults_of(path):
         return _either_way(
             _cells(unicodedata.normalize("NFKC", text)),
@@ -69,7 +69,7 @@ def _either_way(rows: Table, make: Callable[[Losses], T]) -> T:
     if start is None:
         raise ValueError(f"no frequencies and losses were found; {_EXAMPLE}")
     body = rows[start:]
-    if len(body) * max(map(len, rows)) > _MOST_CELLS:
+    if len(body) * max(map(len, rows)) > _MAX_CELLS:
         raise ValueError("it has too many rows and columns for an audiogram")
     while _is_footnote(body[-1]):
         body.pop()

@@ -15,7 +15,7 @@ from basilar import _core
 from basilar.io.atomic import StrPath
 
 # basilar compresses nothing, but a user may have. Spikes shrink 10 times; a zip bomb 1000 or more.
-_MOST_UNPACKED, _MOST_RATIO = 100_000_000, 100
+_MAX_UNPACKED, _MAX_RATIO = 100_000_000, 100
 _PIECE = 1 << 18
 
 
@@ -32,9 +32,9 @@ class Npz:
         if end.startswith(b"PK\5\6") and int.from_bytes(end[10:12], "little") > len(self.names):
             raise zipfile.BadZipFile("its table of contents has lost entries")
         self.bytes = sum(entry.file_size for entry in self._zip.infolist())
-        if self.bytes > max(_MOST_UNPACKED, _MOST_RATIO * os.fstat(file.fileno()).st_size):
+        if self.bytes > max(_MAX_UNPACKED, _MAX_RATIO * os.fstat(file.fileno()).st_size):
             raise ValueError(
-                f"it would unpack to {self.bytes / 1e9:.3g} GB, over {_MOST_RATIO} times its size; "
+                f"it would unpack to {self.bytes / 1e9:.3g} GB, over {_MAX_RATIO} times its size; "
                 "if that is right, store it without compression"
             )
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from basilar.io.atomic import StrPath
 
-_MOST_BYTES = 10**9
+_MAX_BYTES = 10**9
 
 
-def read_text(path: StrPath, most_bytes: int = _MOST_BYTES, encoding: str = "utf-8-sig") -> str:
+def read_text(path: StrPath, max_bytes: int = _MAX_BYTES, encoding: str = "utf-8-sig") -> str:
     """By default UTF-8, with or without a byte-order mark, and any line ends."""
-    if Path(path).stat().st_size > most_bytes:
-        raise ValueError(f"cannot read {path}: over {most_bytes:,} bytes is too long for its kind")
+    if Path(path).stat().st_size > max_bytes:
+        raise ValueError(f"cannot read {path}: over {max_bytes:,} bytes is too long for its kind")
     try:
         if "\0" not in (text := Path(path).read_text(encoding)):
             return text

@@ -8,7 +8,7 @@ namespace basilar::sumner {
 inline constexpr double kCiliaTau = 2.13e-3;
 inline constexpr double kHalfOpen = 7;    // u0 and u1
 inline constexpr double kWideSlope = 85;  // s0, which is 17 times s1
-inline constexpr double kApicalMost = 8, kApicalAtRest = 1.974, kPotassium = 18;
+inline constexpr double kMaxApical = 8, kApicalAtRest = 1.974, kPotassium = 18;
 inline constexpr double kCapacitance = 6e-3;  // nF
 inline constexpr double kEndocochlear = 0.1;
 inline constexpr double kRest = -0.05;

@@ -49,7 +49,7 @@ BASILAR_INLINE Vec open_fraction(Vec cilia) {
 void transduce(const Job job) {
   const double period = job.coefficients.period, charge = period / kCapacitance;
   const Vec relax(job.coefficients.cilia_relax), leak = all(charge * (kApicalAtRest + kPotassium));
-  const Vec apical = all(charge * kApicalMost), open_at_rest = open_fraction(Vec(0.f));
+  const Vec apical = all(charge * kMaxApical), open_at_rest = open_fraction(Vec(0.f));
   const Vec max_push(1e30f);  // keeps the cilia finite whatever the gain
   sweep<kInputGain, kPotential>(job, [&](Vec velocity, Vec(&held)[3]) BASILAR_INLINE_LAMBDA {
     auto& [gain, cilia, potential] = held;

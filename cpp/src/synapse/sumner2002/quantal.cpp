@@ -94,7 +94,7 @@ void QuantalFibers::run_piece(const StageOutputs& outputs) {
       const int releases = fibers_[index].release_due < total;
       const int refills = fibers_[index].refill_due < end;
       count += releases | refills;  // with no branch to mispredict
-      while (count == QuantalRound::kMost) count = take_events(count, outputs);
+      while (count == QuantalRound::kCapacity) count = take_events(count, outputs);
     }
   }
   while (count > 0) count = take_events(count, outputs);

@@ -95,14 +95,14 @@ void sum_hazards<kIsa>(const Block& given, int samples, float* totals, float* su
 // Each step goes through all the vectors, so that their long waits overlap.
 template <>
 void run_round<kIsa>(QuantalRound& round) {
-  constexpr int kMost = QuantalRound::kMost;
+  constexpr int kCapacity = QuantalRound::kCapacity;
   const QuantalCoefficients k = round.coefficients;
   const float* const sums = round.sums;
   const int count = round.count, vectors = (count + kWidth - 1) / kWidth;
   for (int i = 0; i < kWidth; ++i) round.due[count + i] = round.due[count - 1];
 
-  Fibers fibers[kMost / kWidth];
-  IntVec at[kMost / kWidth];
+  Fibers fibers[kCapacity / kWidth];
+  IntVec at[kCapacity / kWidth];
   for (int v = 0; v < vectors; ++v) {
     load_records(round.fibers, round.due + v * kWidth, fibers[v]);
     at[v] = fibers[v].column + round.first * kLanes;
@@ -115,7 +115,8 @@ void run_round<kIsa>(QuantalRound& round) {
       at[v] = select(xsimd::batch_bool_cast<std::int32_t>(later), at[v] + step, at[v]);
     }
   }
-  Vec sample[kMost / kWidth], summed[kMost / kWidth], total[kMost / kWidth], kept[kMost / kWidth];
+  Vec sample[kCapacity / kWidth], summed[kCapacity / kWidth], total[kCapacity / kWidth],
+      kept[kCapacity / kWidth];
   for (int v = 0; v < vectors; ++v) {
     const Fibers& f = fibers[v];
     const Vec next_release = xsimd::to_float(at[v] - f.column) * (1.f / kLanes);
@@ -126,7 +127,8 @@ void run_round<kIsa>(QuantalRound& round) {
   }
   for (int v = 0; v < vectors; ++v) kept[v] = release(fibers[v], summed[v]);
 
-  alignas(64) std::int32_t samples[kMost], trains[kMost], quanta[kMost], fired[kMost], stays[kMost];
+  alignas(64) std::int32_t samples[kCapacity], trains[kCapacity], quanta[kCapacity],
+      fired[kCapacity], stays[kCapacity];
   for (int v = 0; v < vectors; ++v) {
     Fibers& f = fibers[v];
     const int first = v * kWidth;

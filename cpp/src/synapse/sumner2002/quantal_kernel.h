@@ -48,7 +48,7 @@ void sum_hazards(const Block& chance, int samples, float* totals, float* sums);
 
 // Takes the next event of some fibres, each of which has one before `end`.
 struct QuantalRound {
-  static constexpr int kMost = 128;
+  static constexpr int kCapacity = 128;
 
   QuantalCoefficients coefficients;
   QuantalFiber* fibers;
@@ -58,12 +58,12 @@ struct QuantalRound {
 
   // Those with a further event stay listed.
   int count;
-  int due[kMost + kLanes];
+  int due[kCapacity + kLanes];
 
   // Results.
   int releases, spikes;
-  Firing release[kMost], spike[kMost];
-  int quanta[kMost];  // of each release
+  Firing release[kCapacity], spike[kCapacity];
+  int quanta[kCapacity];  // of each release
 };
 
 template <Isa>

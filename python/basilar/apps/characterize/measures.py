@@ -20,7 +20,7 @@ _NOISE_LEVELS = (30, 60, 90)
 _ANCHOR_HZ, _ANCHOR_DB = 1000, 10
 _THRESHOLD_RISE, _ONSET = 20, 0.05  # spikes/s, over so many seconds
 _MODERATE_DB = 60
-_LEAST_RATE = 4000  # Hz, to hold the anchor's channel
+_MIN_RATE = 4000  # Hz, to hold the anchor's channel
 
 Excess = Callable[[int, Floats, Floats], Floats]
 
@@ -51,8 +51,8 @@ def characterize(
     last, is_cochlea = pipeline.models[-1], len(pipeline.models) == 1
     if not is_cochlea and last.outputs[0] not in ("rate", "spikes"):
         raise ValueError(f"{last.name} gives neither a rate nor spikes, so leave it out")
-    if (rate := min(as_rate(fs), pipeline.working_rate(fs))) < _LEAST_RATE:
-        raise ValueError(f"the sample rate must be at least {_LEAST_RATE} Hz, not {rate:g}")
+    if (rate := min(as_rate(fs), pipeline.working_rate(fs))) < _MIN_RATE:
+        raise ValueError(f"the sample rate must be at least {_MIN_RATE} Hz, not {rate:g}")
     ear = Recording(pipeline, fs, threads)
     excess = _motion_excess(ear) if is_cochlea else _rate_excess(ear)
     own = [_q_erb, _compression] if is_cochlea else [_rate_level, _phase_locking, _adaptation]

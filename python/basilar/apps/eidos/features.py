@@ -25,7 +25,7 @@ from basilar.pipeline.stream import Stream
 CENTER_FREQUENCIES = "CENTER_FREQUENCIES"
 
 _RATE_STEP = 10_000  # Bruce2018 runs at multiples of this
-_BAUMGARTE_LEAST_RATE = 96_000  # it is stable at 48 kHz, but 23 dB too weak at 10 kHz
+_BAUMGARTE_MIN_RATE = 96_000  # it is stable at 48 kHz, but 23 dB too weak at 10 kHz
 _SPARE_SAMPLES = 4  # so that resampling there and back loses none
 _BLOCK_VALUES = 1 << 20
 _EVENTS = ("spikes", "releases")
@@ -136,7 +136,7 @@ def _name(stage: Stage) -> str:
 def _working_rate(models: list[Model], fs: int) -> float:
     """The sound's own, as in Eidos, if the models accept it; else the next that they do."""
     needed = Pipeline(models).working_rate(fs)
-    if isinstance(models[0], Baumgarte) and fs < _BAUMGARTE_LEAST_RATE:
+    if isinstance(models[0], Baumgarte) and fs < _BAUMGARTE_MIN_RATE:
         return needed
     try:
         Pipeline(models, fs)(np.zeros(0, np.float32), fs)

@@ -14,7 +14,7 @@ from basilar.checks.samples import Samples
 from basilar.pipeline.frames import Frames
 
 _WINDOWS: dict[str, Any] = {"none": np.ones, "hann": np.hanning, "hamming": np.hamming}
-_MOST_FACTOR = 100_000
+_MAX_FACTOR = 100_000
 
 
 class Reduction:
@@ -26,8 +26,8 @@ class Reduction:
         if self._step > 1 or min(up, down) <= 0:
             up = down = 1
         self._up, self._down = up // math.gcd(up, down), down // math.gcd(up, down)
-        if max(self._up, self._down) > _MOST_FACTOR:
-            raise ValueError(f"the resampling factors must be at most {_MOST_FACTOR}")
+        if max(self._up, self._down) > _MAX_FACTOR:
+            raise ValueError(f"the resampling factors must be at most {_MAX_FACTOR}")
         self._reach = 0 if up == down else 10 * max(self._up, self._down)  # of the filter
         self._rate = fs * up // (down * self._step)
         self._window_name = enum_name(stimulus, "window_function").lower()

@@ -16,7 +16,7 @@ from basilar.io.overwrite import check_output, unless_marked
 _SMOOTHING_SECONDS = 0.005
 _LOG_RANGE = 1e-5
 _MARK, _MARKED_FORMATS = "made by visualize_auditory_signals", ("png", "svg", "pdf", "eps", "ps")
-_MOST_PANELS = 32
+_MAX_PANELS = 32
 
 
 def main() -> None:
@@ -81,8 +81,8 @@ def _read(path: str) -> tuple[dict[str, NDArray[Any]], NDArray[Any] | None]:
     if "format_version" in panels:
         raise ValueError(f"{path} is one of basilar's own files; draw it with 'basilar plot'")
     cf = panels.pop(CENTER_FREQUENCIES, None)
-    if not 1 <= len(panels) <= _MOST_PANELS:
-        raise ValueError(f"{path} has {len(panels)} signals; a picture has 1 to {_MOST_PANELS}")
+    if not 1 <= len(panels) <= _MAX_PANELS:
+        raise ValueError(f"{path} has {len(panels)} signals; a picture has 1 to {_MAX_PANELS}")
     for name, values in panels.items():
         if np.ndim(values) != 2 or values.size == 0 or values.dtype.kind not in "fiub":
             raise ValueError(f"{path}: {name} is not an array of numbers by channel and time")

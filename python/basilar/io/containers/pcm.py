@@ -10,7 +10,7 @@ from basilar.io.file_bytes import CUT, JOINED, ByteOrder, Excerpt, FileBytes, Un
 
 _SAMPLE_BYTES = {"PCM_S8": 1, "PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3,
                  "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}  # fmt: skip
-_MOST_BYTES = (0x7F00_0000, 2**31, 2**32)  # the first is sox's for AIFF
+_MAX_BYTES = (0x7F00_0000, 2**31, 2**32)  # the first is sox's for AIFF
 _MAX_PADDING = 1 << 16  # more zeros are taken for silence that the header has left out
 _MPEG_IN_WAV = (0x50, 0x55)
 # Those that may follow a sound of unstated size.
@@ -117,7 +117,7 @@ def open_pcm(data: FileBytes, origin: int, sound: Extent, stack: ExitStack) -> A
 def _stated(size: int, width: int) -> int | None:
     """A program that cannot go back to its header leaves 0, or about the most that fits."""
     if width == 4:
-        return None if size == 0 or any(abs(size - most) < 2**17 for most in _MOST_BYTES) else size
+        return None if size == 0 or any(abs(size - most) < 2**17 for most in _MAX_BYTES) else size
     return size if 0 < size < 2**62 else None
 
 
