@@ -287,6 +287,7 @@ void bind_pipeline(py::module_& module) {
                                return py::array_t<ChannelLoss>(std::ssize(fit), fit.data());
                              })
       .def("with_channels", &Pipeline::with_channels)
+      .def("columns", &Pipeline::columns)
       .def("require_room", &require_room)
       .def("run", &run)
       .def("why_not_differentiable", &Pipeline::why_not_differentiable)

@@ -146,7 +146,6 @@ def test_threads_and_neighbours_leave_a_gradient_unchanged():
     [
         (bs.Carfac(), "carfac is not differentiable"),
         (nerve(), "meddis1986 is not differentiable"),
-        (bs.Pipeline([MODELS["slaney"]], 32000), "sample rate"),
         (bs.Pipeline([MODELS["slaney"]], output_fs=4000), "sample rate"),
     ],
 )

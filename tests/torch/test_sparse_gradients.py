@@ -186,7 +186,7 @@ def test_the_module_learns_what_it_is_told_and_stays_in_range(rate):
     [
         ({"x": torch.full((500,), torch.nan)}, "clip 0"),
         ({"x": torch.zeros(500, dtype=torch.int16)}, "floating-point"),
-        ({"x": torch.zeros(2, 1, 500)}, r"\(batch, time\)"),
+        ({"x": torch.zeros(2, 3, 500)}, r"\(batch, time\)"),
         ({"x": torch.zeros(5000, 2)}, "time"),
         ({"x": torch.zeros(500, device="meta")}, "the atoms are on cpu"),
         ({"atoms": torch.ones(3, 40)}, "unit energy"),

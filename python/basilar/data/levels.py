@@ -92,6 +92,21 @@ def at_level(samples: Samples, db: float, batch: bool = False) -> Samples:
     return scaled
 
 
+def at_level_backward(samples: Samples, db: float, gradient: Samples, batch: bool = False) -> None:
+    """Turn the `gradient` of `at_level`'s result into that of `samples`, in place."""
+    for clip, grad in zip(samples, gradient, strict=True) if batch else [(samples, gradient)]:
+        level = Level([clip])
+        if level.power == 0:  # it was not scaled
+            continue
+        offset, gain = level.scaling(db)
+        along = np.einsum("i,i->", grad.ravel(), (clip - offset).ravel(), dtype=np.float64)
+        grad -= (grad.mean(-1, np.float64, keepdims=True) * (offset != 0)).astype(np.float32)
+        deviation = np.float64(math.sqrt(level.power))  # which keeps the terms in float32's range
+        standard = (clip - level._means().astype(np.float32)) * np.float32(1 / deviation)
+        grad -= np.float32(along / (clip.size * deviation)) * standard
+        grad *= gain
+
+
 def refuse_dbfs(db: float | None, least: float = 0) -> None:
     """Refuse a level under `least` dB SPL. Only a stimulus is ever played under 0."""
     if db is not None and as_number("level", db) < least:

@@ -10,8 +10,9 @@ from basilar.checks.arguments import as_text, as_threads, whole
 from basilar.checks.samples import Samples, as_rate, as_sound_rate
 from basilar.data.clips import Input, as_clips
 from basilar.data.hearing_loss import HearingLoss
-from basilar.data.levels import FAINTEST_HEARD, at_level, refuse_dbfs
+from basilar.data.levels import FAINTEST_HEARD, at_level, at_level_backward, refuse_dbfs
 from basilar.data.resample import resample_blocks, resample_each
+from basilar.data.resample_backward import resample_backward
 from basilar.data.sound import Sound
 from basilar.io.atomic import StrPath
 from basilar.pipeline.config import is_saved, read_config, unpack_config
@@ -169,16 +170,22 @@ class Pipeline(Runnable):
     def _why_not_differentiable(self, fs: float) -> str:
         if self.ears == 0:
             return f"gradients reach only sound, and {self.models[0].name} takes none"
-        prepared = self._prepare(make_request(self.options, fs))
-        resampled = "a change of sample rate is not differentiable" if prepared.fs != fs else ""
-        return prepared.native.why_not_differentiable() or resampled
+        return self._prepare(make_request(self.options, fs)).native.why_not_differentiable()
 
     def _backward(
         self, sounds: list[Samples], fs: float, grad_outputs: list[Samples], threads: int
     ) -> list[Samples]:
         """`sounds` are one batch or several clips, and each has a gradient for every output."""
-        native = self._prepare(make_request(self.options, fs)).native
-        return native.backward(sounds, sounds[0].ndim > self.ears, grad_outputs, threads)
+        prepared, level = self._prepare(make_request(self.options, fs)), self.options.get("level")
+        batch = sounds[0].ndim > self.ears
+        heard = sounds if level is None else [at_level(sound, level, batch) for sound in sounds]
+        heard = resample_each(heard, fs, prepared.fs, threads)
+        gradients = prepared.native.backward(heard, batch, grad_outputs, threads)
+        for index, sound in enumerate(sounds):
+            gradients[index] = resample_backward(gradients[index], fs, prepared.fs, sound.shape[-1])
+            if level is not None:
+                at_level_backward(sound, level, gradients[index], batch)
+        return gradients
 
     def _is_linear(self, fs: float, options: Options) -> bool:
         return self._prepare(make_request(options, fs)).native.is_linear

@@ -1,6 +1,7 @@
 """A sparse coder whose gammachirps learn."""
 
 from collections.abc import Collection
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,18 +11,21 @@ from basilar.sparse.dictionary import Dictionary
 from basilar.sparse.solvers import PaperLCA, Solver
 from basilar.sparse.tensors import is_on_gpu
 from basilar.torch.atoms import FIELDS, gammachirp
-from basilar.torch.guards import uncompiled, untraceable
+from basilar.torch.configured import Configured
+from basilar.torch.guards import is_exporting, is_jit_tracing, untraceable
 from basilar.torch.padding import Lengths
 from basilar.torch.sparse_coding import LcaOutput, lca
+from basilar.torch.sparse_operator import count_frames
 
 PARAMETERS = ("b", "c", "order", "cf")
 
 
-class AdaptiveLCA(nn.Module):
+class AdaptiveLCA(Configured):
     """`lca` with the gammachirps of `dictionary`, of which the parameters in `learn` are trained.
 
     Centre frequencies are held in ERBs, as `place`, so that one learning rate suits all four.
     Whatever an optimizer has pushed out of its valid range is put back before it is used.
+    Its `state_dict` loads only into a module of the same sample rate, atom length and stride.
     """
 
     def __init__(
@@ -48,7 +52,7 @@ class AdaptiveLCA(nn.Module):
         self.place = nn.Parameter(_place(torch.tensor(dictionary.cf)), "cf" in names)
         lowest, highest = min(1, dictionary.cf[0]), max(0.499 * self.fs, dictionary.cf[-1])
         self._ranges = {
-            "b": (min(0.01, dictionary.b.min()), None),
+            "b": (min(0.01, float(dictionary.b.min())), None),
             "c": FIELDS["c"].limits,
             "order": FIELDS["order"].limits,
             "place": _place(torch.tensor([lowest, highest], dtype=torch.float64)).tolist(),
@@ -57,13 +61,15 @@ class AdaptiveLCA(nn.Module):
     @property
     def cf(self) -> Tensor:
         """In Hz. Learning may change their order."""
-        return EAR_Q * MIN_ERB_HZ * torch.expm1(self.place / EAR_Q)
+        return _cf(self.place)
 
     def atoms(self) -> Tensor:
+        if is_exporting() or is_jit_tracing():  # such a program may not change its parameters
+            b, c, order, place = (getattr(self, k).clamp(*ends) for k, ends in self._ranges.items())
+            return gammachirp(self.fs, _cf(place), b, c, order, self.length)
         self.keep_in_range()
         return gammachirp(self.fs, self.cf, self.b, self.c, self.order, self.length)
 
-    @untraceable
     def forward(
         self, x: Tensor, state: Tensor | None = None, *, lengths: Lengths | None = None
     ) -> LcaOutput:
@@ -76,10 +82,8 @@ class AdaptiveLCA(nn.Module):
     def frames(self, lengths: Lengths) -> Tensor:
         """How many columns of the coefficients belong to clips of so many samples."""
         samples = torch.as_tensor(lengths)
-        if self.pad:  # atoms may start before the sound, and at its last sample
-            count = (self.length - 1) // self.stride + (samples - 1) // self.stride + 1
-            return torch.where(samples > 0, count, 0)
-        return ((samples - self.length) // self.stride + 1).clamp(min=0)
+        count = count_frames(samples, self.length, self.stride, self.pad)
+        return torch.where(samples > 0, count.clamp(min=0), 0)
 
     @untraceable
     def dictionary(self) -> Dictionary:
@@ -89,7 +93,6 @@ class AdaptiveLCA(nn.Module):
         cf, b, c, order = rows[:, rows[0].argsort(stable=True)].numpy()
         return Dictionary(self.fs, cf, b, c, order, self.length, self.stride)
 
-    @uncompiled
     def keep_in_range(self) -> None:
         for name, (low, high) in self._ranges.items():
             # Through `data`, which leaves the graph of an earlier call usable.
@@ -97,6 +100,13 @@ class AdaptiveLCA(nn.Module):
 
     def extra_repr(self) -> str:
         return f"{len(self.b)} channels at {self.fs} Hz, {self.solver}"
+
+    def _configuration(self) -> dict[str, Any]:
+        return {"fs": self.fs, "length": self.length, "stride": self.stride}
+
+
+def _cf(place: Tensor) -> Tensor:
+    return EAR_Q * MIN_ERB_HZ * torch.expm1(place / EAR_Q)
 
 
 def _place(cf: Tensor) -> Tensor:

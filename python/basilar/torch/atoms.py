@@ -11,6 +11,7 @@ from basilar.checks.arguments import check_count
 from basilar.checks.samples import as_rate, as_sound_rate
 
 FIELDS = {field.name: field for field in Gammachirp({"cf": 1.0}).fields}
+_LIMITS = {name: (*field.limits, field.allowed) for name, field in FIELDS.items()}
 
 _NEGLIGIBLE_ENVELOPE = 1e-9  # adds nothing to a float32 sum, and would end in denormals
 
@@ -52,10 +53,12 @@ def _column(name: str, value: Tensor | ArrayLike, device: torch.device | None) -
 def _atoms(fs: float, t: Tensor, cf: Tensor, b: Tensor, c: Tensor, order: Tensor) -> Tensor:
     rules = {f"cf must lie between 0 and {fs / 2} Hz": (cf > 0) & (cf < fs / 2)}
     for name, values in {"b": b, "c": c, "order": order}.items():
-        low, high = FIELDS[name].limits
-        rules[f"{name} must be {FIELDS[name].allowed}"] = (values >= low) & (values <= high)
-    # One question for all, since each makes the host wait for a GPU.
-    if not torch.cat(list(rules.values())).all():
+        low, high, allowed = _LIMITS[name]
+        rules[f"{name} must be {allowed}"] = (values >= low) & (values <= high)
+    if torch.compiler.is_compiling():  # a graph cannot branch on values
+        for rule, kept in rules.items():
+            torch._assert_async(kept.all().cpu(), rule)
+    elif not torch.cat(list(rules.values())).all():  # one question, since it waits for a GPU
         as_sound_rate(fs)  # kHz is the likelier cause
         raise ValueError(next(rule for rule, kept in rules.items() if not kept.all()))
     log_envelope = (order - 1) * t.log() - 2 * math.pi * b * (MIN_ERB_HZ + ERB_PER_HZ * cf) * t

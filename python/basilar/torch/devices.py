@@ -40,16 +40,28 @@ class Coder(Protocol):
         """
 
 
+# A forward pass leaves its coder for the backward pass, since a GPU's tables take time to send.
+_waiting: dict[tuple[object, ...], Coder] = {}
+_MAX_WAITING = 4
+
+
 def make_coder(
-    fs: float, atoms: Tensor, stride: int, solver: Solver, pad: bool, threads: int
+    fs: float, atoms: Tensor, stride: int, solver: Solver, pad: bool, threads: int, again: bool
 ) -> Coder:
-    """For the device that holds the atoms."""
+    """For the device that holds the atoms. `again` takes the coder of the same call before."""
     if not (atoms.is_cpu or atoms.is_cuda):
         raise ValueError(f"sparse coding takes CPU or CUDA tensors, not {atoms.device.type} ones")
-    dictionary = _dictionary(fs, atoms.cpu().numpy().tobytes(), tuple(atoms.shape), stride)
-    if atoms.is_cuda:
-        return CudaCoder(dictionary, solver, pad, threads, atoms)
-    return CpuCoder(dictionary, solver, pad, threads)
+    of_dictionary = fs, atoms.cpu().numpy().tobytes(), tuple(atoms.shape), stride
+    key = *of_dictionary, atoms.device, solver, pad, threads
+    if again and (waiting := _waiting.pop(key, None)):
+        return waiting
+    settings = _dictionary(*of_dictionary), solver, pad, threads
+    coder = CudaCoder(*settings, atoms) if atoms.is_cuda else CpuCoder(*settings)
+    if not again:
+        _waiting[key] = coder
+        for old in list(_waiting)[:-_MAX_WAITING]:
+            _waiting.pop(old, None)
+    return coder
 
 
 @lru_cache(maxsize=1)

@@ -1,7 +1,4 @@
-"""PyTorch cannot see into the core. These keep it from tracing or differentiating a call wrongly.
-
-Under `torch.compile`, a guarded function runs as it is, between two compiled graphs.
-"""
+"""PyTorch cannot see into the core. These keep it from tracing or differentiating wrongly."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -9,13 +6,14 @@ from typing import Any, NoReturn, ParamSpec, TypeVar
 
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 from torch.fx.experimental.proxy_tensor import get_innermost_proxy_mode
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 # Older versions of PyTorch have only the wider question.
-_is_exporting = getattr(torch.compiler, "is_exporting", torch.compiler.is_compiling)
+is_exporting = getattr(torch.compiler, "is_exporting", torch.compiler.is_compiling)
 
 
 def uncompiled(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -23,13 +21,21 @@ def uncompiled(function: Callable[Arguments, Returned]) -> Callable[Arguments, R
     return torch.compiler.disable(function)  # type: ignore[no-any-return, no-untyped-call]
 
 
+def constant(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """The compiler calls it instead of reading it, so its arguments must settle its result."""
+    return torch.compiler.assume_constant_result(function)  # type: ignore[no-any-return, no-untyped-call]
+
+
+def is_jit_tracing() -> bool:
+    return bool(torch.jit.is_tracing())  # type: ignore[attr-defined, no-untyped-call]
+
+
 def untraceable(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """For an entry point. A trace would record the example's result as a constant."""
+    """For what is no operator. A trace would record the example's result as a constant."""
 
     @wraps(function)
     def guarded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
-        is_traced = torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
-        if is_traced or _is_exporting() or get_innermost_proxy_mode():  # the last is make_fx
+        if is_jit_tracing() or is_exporting() or get_innermost_proxy_mode():  # the last is make_fx
             raise RuntimeError(
                 f"{function.__qualname__} works outside PyTorch, so torch.jit.trace and "
                 "torch.export cannot record it; trace or export the layers after it, or use "
@@ -40,35 +46,15 @@ def untraceable(function: Callable[Arguments, Returned]) -> Callable[Arguments, 
     return uncompiled(guarded)
 
 
-def first_order(backward: Callable[..., tuple[Tensor | None, ...]]) -> Callable[..., Any]:
-    """For the `backward` of a Function, which must have saved all its differentiable inputs.
-
-    Differentiating its results raises. PyTorch's `once_differentiable` ties its error to none of
-    the inputs, so a second derivative by them comes out as zero.
-    """
-
-    @wraps(backward)
-    def guarded(ctx: Any, *grad_outputs: Tensor | None) -> tuple[Tensor | None, ...]:
-        with torch.no_grad():
-            gradients = backward(ctx, *grad_outputs)
-        if not torch.is_grad_enabled():  # no create_graph=True
-            return gradients
-        sources = *ctx.saved_tensors, *grad_outputs
-        return tuple(
-            None if gradient is None else _NoDerivative.apply(gradient, *sources)  # type: ignore[no-untyped-call]
-            for gradient in gradients
-        )
-
-    return uncompiled(guarded)
+def refuse_forward_mode(*tensors: Tensor) -> None:
+    """An operator would drop their tangents without a word."""
+    for tensor in tensors:
+        if unpack_dual(tensor).tangent is not None:  # type: ignore[no-untyped-call]
+            raise RuntimeError("basilar has no forward-mode derivative; use backward()")
 
 
-class _NoDerivative(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, gradient: Tensor, *sources: Tensor | None) -> Tensor:
-        return gradient.clone()
-
-    @staticmethod
-    def backward(ctx: Any, _: Tensor) -> NoReturn:
-        raise RuntimeError(
-            "basilar has no second derivative, so its gradients cannot be differentiated again"
-        )
+def refuse_second_derivative(ctx: Any, *gradients: Any) -> NoReturn:
+    """The derivative of an operator that is itself a backward pass."""
+    raise RuntimeError(
+        "basilar has no second derivative, so its gradients cannot be differentiated again"
+    )

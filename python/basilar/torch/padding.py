@@ -12,14 +12,23 @@ from basilar.data.signal import Signal
 Lengths = Tensor | Sequence[int]
 
 
-def as_lengths(lengths: Lengths, sound: Tensor) -> list[int]:
-    """Check that they are those of the padded batch `sound`."""
-    ends = torch.as_tensor(lengths)
-    if sound.ndim < 2 or len(sound) == 0 or ends.shape != sound.shape[:1]:
+def without_channel_axis(sound: Tensor) -> Tensor:
+    """Audio networks hold a batch of mono sound as (batch, 1, time)."""
+    return sound.squeeze(1) if sound.ndim == 3 and sound.shape[1] == 1 else sound
+
+
+def as_lengths(lengths: Lengths, sound: Tensor) -> Tensor:
+    """Check that there is one for each clip of `sound`. Only an operator may read their values."""
+    ends = lengths if isinstance(lengths, Tensor) else torch.tensor(lengths)
+    if sound.ndim < 2 or sound.shape[0] == 0 or ends.shape != sound.shape[:1]:
         raise ValueError(
             f"lengths needs a batch of clips and one number for each, but it has the shape "
             f"{tuple(ends.shape)} and the sound {tuple(sound.shape)}"
         )
+    return ends
+
+
+def checked_lengths(ends: Tensor, sound: Tensor) -> list[int]:
     if ends.is_floating_point() or ends.min() < 0 or ends.max() > sound.shape[-1]:
         raise ValueError(f"lengths must be whole numbers of samples, from 0 to {sound.shape[-1]}")
     return ends.tolist()

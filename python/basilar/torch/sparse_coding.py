@@ -1,18 +1,16 @@
-"""Sparse coding as an autograd function (Bahadi, Rouat and Plourde 2021, equation 14)."""
+"""Sparse coding that gradients pass through (Bahadi, Rouat and Plourde 2021, equation 14)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import torch
 from torch import Tensor
-from torch.autograd.function import Function
+from torch.fx.experimental.symbolic_shapes import guard_scalar
 
-from basilar.checks.arguments import check_count
-from basilar.checks.samples import as_sound_rate, refuse_time_first
+from basilar.checks.arguments import as_number, check_count
+from basilar.checks.samples import refuse_time_first
 from basilar.sparse.solvers import PaperLCA, Solver
-from basilar.torch.devices import Coder, make_coder
-from basilar.torch.guards import first_order, untraceable
-from basilar.torch.padded_coder import UnevenCoder
-from basilar.torch.padding import Lengths, as_lengths
+from basilar.torch.guards import constant, refuse_forward_mode
+from basilar.torch.padding import Lengths, as_lengths, without_channel_axis
+from basilar.torch.sparse_operator import count_frames, run_lca, spell
 
 
 class LcaOutput(NamedTuple):
@@ -24,7 +22,6 @@ class LcaOutput(NamedTuple):
     """PaperLCA's potentials, to go on from. No gradient passes through them."""
 
 
-@untraceable
 def lca(
     x: Tensor,
     atoms: Tensor,
@@ -37,7 +34,9 @@ def lca(
     fs: float | None = None,
     lengths: Lengths | None = None,
 ) -> LcaOutput:
-    """Code `x`, (time,) or (batch, time), with `atoms` of unit energy, (channels, length).
+    """Code `x` with `atoms` of unit energy, (channels, length).
+
+    `x` is (time,), (batch, time) or (batch, 1, time).
 
     Gradients flow from the loss and the coefficients to `x` and `atoms`. Under PaperLCA they pass
     straight through the threshold, and are cut after every `truncate` iterations, or never if that
@@ -52,61 +51,36 @@ def lca(
         raise TypeError(f"solver must be PaperLCA(), LCA() or MatchingPursuit(), not {solver!r}")
     if fs is None and solver.threshold is None:
         raise ValueError("a solver without a threshold follows the sound over time, so pass fs=")
-    rate = 48000 if fs is None else as_sound_rate(fs)  # with a threshold, it only sizes the tiles
-    ends = None if lengths is None else as_lengths(lengths, x)
-    threads, stride = torch.get_num_threads(), check_count("stride", stride)
-    # Clips of different lengths are coded side by side, but a CUDA stream is one thread's own.
-    workers = 1 if ends is None or x.is_cuda else min(threads, len(set(ends)))
-    coder = make_coder(rate, _plain(atoms), stride, solver, pad, threads // workers)
-    if ends is not None:
-        coder = UnevenCoder(coder, ends, workers, has_state=isinstance(solver, PaperLCA))
-    sounds = x if x.ndim == 2 else x[None]
+    rate = 48000 if fs is None else as_number("fs", fs)  # with a threshold, it only sizes the tiles
+    ends = None if lengths is None else as_lengths(lengths, x).cpu()
+    stride, pad, has_state = check_count("stride", stride), bool(pad), isinstance(solver, PaperLCA)
+    sounds = x[None] if x.ndim == 1 else without_channel_axis(x)
     if state is not None:
-        if not isinstance(solver, PaperLCA):
+        if not has_state:
             raise ValueError("only PaperLCA can go on from a state")
-        shape = (len(sounds), coder.frames(x.shape[-1]), len(atoms))
+        frames = max(0, count_frames(x.shape[-1], atoms.shape[1], stride, pad))
+        shape = (sounds.shape[0], frames, atoms.shape[0])
         if not isinstance(state, Tensor) or state.shape != shape or state.device != x.device:
             raise ValueError("state must come from a call with the same sizes, device and pad")
-        state = _plain(state)
+        state = state.detach().float()
     # No solver takes more iterations than this.
     stretch = 10**6 if truncate is None else check_count("truncate", truncate)
-    arguments = sounds, atoms, coder, stretch, state
-    coefficients, losses, state = _Coding.apply(*arguments)  # type: ignore[no-untyped-call]
-    return LcaOutput(coefficients if x.ndim == 2 else coefficients[0], losses.mean(), state)
+    options = [
+        (k, guard_scalar(v) if isinstance(v, float | int) else v) for k, v in vars(solver).items()
+    ]
+    settings = _spell(type(solver), *options), rate, stride, pad, stretch
+    coefficients, losses, state = run_lca(sounds.float(), atoms.float(), state, ends, *settings)
+    return LcaOutput(
+        coefficients[0] if x.ndim == 1 else coefficients,
+        losses.mean(),
+        state if has_state else None,
+    )
 
 
-class _Coding(Function):
-    @staticmethod
-    def forward(
-        ctx: Any, sounds: Tensor, atoms: Tensor, coder: Coder, truncate: int, state: Tensor | None
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
-        coefficients, losses, potentials = coder.forward(_plain(sounds), state)
-        ctx.coder, ctx.truncate = coder, truncate
-        ctx.save_for_backward(sounds, atoms, coefficients if potentials is None else state)
-        ctx.set_materialize_grads(False)
-        if potentials is not None:
-            ctx.mark_non_differentiable(potentials)
-        return coefficients, losses, potentials
-
-    @staticmethod
-    @first_order
-    def backward(
-        ctx: Any, at_coefficients: Tensor | None, at_losses: Tensor | None, _: None
-    ) -> tuple[Tensor | None, ...]:
-        sounds, _atoms, start = ctx.saved_tensors
-        at_atoms, at_sounds = ctx.coder.backward(
-            _plain(sounds),
-            None if start is None else _plain(start),
-            ctx.truncate,
-            _plain(sounds.new_zeros(len(sounds)) if at_losses is None else at_losses),
-            None if at_coefficients is None else _plain(at_coefficients),
-            ctx.needs_input_grad[0],
-        )
-        return at_sounds, at_atoms, None, None, None
-
-
-def _plain(tensor: Tensor) -> Tensor:
-    return tensor.detach().resolve_neg().float().contiguous()
+@constant
+def _spell(kind: type[Solver], *options: tuple[str, object]) -> str:
+    """The compiler knows a solver by its fields, and compiles again if one changes."""
+    return spell(kind(**dict(options)))  # type: ignore[arg-type]
 
 
 def _check_tensors(x: Tensor, atoms: Tensor) -> None:
@@ -114,9 +88,12 @@ def _check_tensors(x: Tensor, atoms: Tensor) -> None:
         if not isinstance(tensor, Tensor) or not tensor.is_floating_point():
             kind = tensor.dtype if isinstance(tensor, Tensor) else type(tensor).__name__
             raise TypeError(f"{name} must be a floating-point tensor, not {kind}")
+    refuse_forward_mode(x, atoms)
     refuse_time_first(tuple(x.shape))
-    if x.ndim not in (1, 2) or x.numel() == 0:
-        raise ValueError(f"x must be (time,) or (batch, time), and not empty: {tuple(x.shape)}")
+    if without_channel_axis(x).ndim not in (1, 2) or x.numel() == 0:
+        raise ValueError(
+            f"x must be (time,), (batch, time) or (batch, 1, time), and not empty: {tuple(x.shape)}"
+        )
     if atoms.ndim != 2:
         raise ValueError(f"atoms must be (channels, length), not {tuple(atoms.shape)}")
     if atoms.device != x.device:

@@ -1,5 +1,10 @@
 """Each module under PyTorch's tracers and compiler, and differentiated twice."""
 
+import io
+import subprocess
+import sys
+from functools import partial
+
 import pytest
 import torch
 from torch.autograd import forward_ad
@@ -30,21 +35,25 @@ class OwnAtoms(torch.nn.Module):
     def __init__(self):
         super().__init__()
         self.b = torch.nn.Parameter(torch.ones(3))
+        self.solver = bs.MatchingPursuit()
 
     def forward(self, x, lengths):
         atoms = gammachirp(FS, [300, 900, 3000], self.b, 0, 4, 96)
-        return lca(x, atoms, 4, bs.MatchingPursuit(), fs=FS, lengths=lengths)
+        return lca(x, atoms, 4, self.solver, fs=FS, lengths=lengths)
 
 
 DIFFERENTIABLE = {
     "bank": lambda: PipelineModule(bs.GammatoneSlaney(num_channels=4), FS),
     "frames": lambda: PipelineModule(bs.GammatoneCooke(), FS, level=65, frames=bs.Frames(log=True)),
+    "resampled": lambda: PipelineModule(
+        bs.Pipeline([bs.GammatoneSlaney(num_channels=4)], 22050), FS, frames=bs.Frames()
+    ),
     "paper": lambda: AdaptiveLCA(SMALL),
     "lca": lambda: AdaptiveLCA(SMALL, bs.LCA()),
     "function": OwnAtoms,
 }
 LAYERS = DIFFERENTIABLE | {
-    "carfac": lambda: PipelineModule(bs.Carfac(), FS, level=65),
+    "sumner": lambda: PipelineModule(bs.Pipeline.parse("gammatone_cooke:cf=500,sumner2002"), FS),
     "spikes": lambda: PipelineModule(nerve(), FS, level=65, seed=None),
 }
 
@@ -53,48 +62,89 @@ def sound(shape=(2, 800), seed=0):
     return torch.from_numpy(noise(shape, seed=seed))
 
 
+def assert_same_calls(ours, theirs, *arguments):
+    results = []
+    for run in ours, theirs:
+        torch.manual_seed(0)
+        results.append(run(*arguments))
+    torch.testing.assert_close(*results)
+
+
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
 @pytest.mark.parametrize("name", LAYERS)
-def test_tracing_is_refused(name):
-    with pytest.raises(RuntimeError, match=r"torch\.jit\.trace"):
-        torch.jit.trace(Network(LAYERS[name]()), sound())
-
-
-def test_make_fx_is_refused():
-    with pytest.raises(RuntimeError, match="cannot record"):
-        make_fx(Network(LAYERS["carfac"]()))(sound(), None)
-
-
-@pytest.mark.parametrize("name", [name for name in LAYERS if name != "function"])
-def test_export_is_refused(name):
+def test_a_trace_follows_its_input(name):
     network = Network(LAYERS[name]())
-    with pytest.raises(RuntimeError, match=r"torch\.export cannot record"):
-        torch.export.export(network, (sound(),), strict=False)
-    with pytest.raises(RuntimeError, match="disable"):
-        torch.export.export(network, (sound(),), strict=True)
+    traced = torch.jit.trace(network, sound(), check_trace=False)
+    assert_same_calls(traced, network, 3 * sound((3, 1000), seed=1))
 
 
-@pytest.mark.filterwarnings("ignore:.*not a leaf Tensor")  # PyTorch's own, at a graph break
-@pytest.mark.parametrize("name", LAYERS)
-def test_a_compiled_step_gives_what_a_plain_one_does(name):
+def test_make_fx_records_the_operator():
+    network = Network(LAYERS["frames"]())
+    assert_same_calls(make_fx(network)(sound(), None), network, sound(seed=1), None)
+
+
+@pytest.mark.parametrize(
+    ("name", "strict"), [*((name, False) for name in LAYERS), ("spikes", True), ("paper", True)]
+)
+def test_an_exported_program_takes_any_batch(name, strict):
+    network, free = Network(LAYERS[name]()), torch.export.Dim.AUTO
+    program = torch.export.export(
+        network, (sound((2, 1, 800)),), dynamic_shapes=[{0: free, 2: free}], strict=strict
+    )
+    x = 3 * sound((3, 1, 1001), seed=1)
+    assert_same_calls(program.module(), network, x)
+    if name in DIFFERENTIABLE:
+        x.requires_grad_()
+        runs = program.module(), network
+        torch.testing.assert_close(*(torch.autograd.grad(run(x).sum(), x) for run in runs))
+
+
+def test_an_exported_program_runs_in_another_process():
+    network, saved = Network(LAYERS["frames"]()), io.BytesIO()
+    arguments = sound(), torch.tensor([500, 800])
+    program = torch.export.export(network, arguments)
+    torch.export.save(program, saved)
+    script = (
+        "import io, sys, torch, basilar.torch\n"
+        "program = torch.export.load(io.BytesIO(sys.stdin.buffer.read()))\n"
+        "print(program.module()(*program.example_inputs[0]).double().sum().item())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], input=saved.getvalue())
+    assert float(printed) == pytest.approx(network(*arguments).sum().item())
+
+
+def test_a_compiled_coder_keeps_its_parameters_in_range():
+    model = AdaptiveLCA(SMALL, bs.LCA())
+    model.order.data[0] = 0.5
+    torch.compiler.reset()
+    torch.compile(model, fullgraph=True, backend="aot_eager")(sound()).loss.backward()
+    assert model.order[0] == 1
+
+
+def test_a_compiled_module_does_not_answer_for_another():
+    torch.compiler.reset()
+    layers = [PipelineModule(bs.GammatoneSlaney(num_channels=4), fs) for fs in (8000, FS)]
+    layers += [AdaptiveLCA(SMALL, bs.PaperLCA(threshold)) for threshold in (0.01, 0.02, 0.03)]
+    for layer in layers:
+        assert_same_calls(torch.compile(layer, fullgraph=True, backend="eager"), layer, sound())
+
+
+@pytest.mark.parametrize("name", ["resampled", "spikes", "paper"])
+def test_a_whole_graph_gives_what_plain_calls_do(name):
     network = Network(LAYERS[name]())
 
-    def step(x, lengths):
-        y = network(x, lengths)
+    def step(layers, x, lengths):
+        y = layers(x, lengths)
         if not x.requires_grad:
             return [y]
         return y, *torch.autograd.grad(y.square().sum(), [x, *network.parameters()])
 
     torch.compiler.reset()
-    compiled = torch.compile(step, backend="aot_eager")
-    batches = [((2, 800), None), ((2, 800), None), ((3, 1000), None), ((2, 900), [500, 900])]
+    compiled = torch.compile(network, fullgraph=True, backend="aot_eager")
+    batches = [((2, 800), None), ((3, 1000), None), ((2, 900), [500, 700])]
     for seed, (shape, lengths) in enumerate(batches):
         x = (sound(shape, seed) * (1 + seed) + seed).requires_grad_(name in DIFFERENTIABLE)
-        results = []
-        for run in compiled, step:
-            torch.manual_seed(seed)
-            results.append(run(x, lengths))
-        torch.testing.assert_close(*results)
+        assert_same_calls(partial(step, compiled), partial(step, network), x, lengths)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
