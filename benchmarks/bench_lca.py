@@ -120,24 +120,24 @@ def against_the_paper() -> Iterator[Row]:
 def scaling() -> Iterator[Row]:
     sound = speech(20, FS)
 
-    def pace(sound: bs.Sound, repeats: int = 3, **options: object) -> float:
+    def speed(sound: bs.Sound, repeats: int = 3, **options: object) -> float:
         """Seconds of sound a second."""
         return sound.duration / seconds(lambda: bs.encode(sound, threads=1, **options), repeats)
 
     code = bs.encode(sound)
     assert abs(code.snr_db - 15) < 0.5
-    usual = pace(sound)
+    usual = speed(sound)
     yield Row("encode, defaults, 20 s of speech", usual, "× real")
-    yield Row("encode, MatchingPursuit", pace(sound, solver=bs.MatchingPursuit()), "× real")
+    yield Row("encode, MatchingPursuit", speed(sound, solver=bs.MatchingPursuit()), "× real")
     yield Row("decode", sound.duration / seconds(lambda: code.decode(threads=1)), "× real")
     silence = bs.Sound(np.zeros(len(sound)), FS)
-    yield Row("encode, silence / speech", pace(silence) / usual, "×", 1)
+    yield Row("encode, silence / speech", speed(silence) / usual, "×", 1)
     short = bs.Sound(sound.samples[:96000], FS)
     for channels in 8, 16, 64, 256:
         dictionary = bs.Dictionary.gammatone(FS, channels)
         for solver in bs.PaperLCA(), bs.LCA(), bs.MatchingPursuit():
             work = f"{type(solver).__name__}, {channels} channels"
-            yield Row(work, pace(short, dictionary=dictionary, solver=solver), "× real")
+            yield Row(work, speed(short, dictionary=dictionary, solver=solver), "× real")
 
     if _core.available_threads() > 1:
         for name, given in (

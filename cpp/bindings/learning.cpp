@@ -5,10 +5,10 @@
 namespace basilar::bindings {
 namespace {
 
-using lca::DifferentiableCoder;
+using sparse::DifferentiableCoder;
 using MaybeArray = std::optional<FloatArray>;
 
-lca::Batch batch_of(const FloatArray& sounds) {
+sparse::Batch batch_of(const FloatArray& sounds) {
   require(sounds.ndim() == 2, "the sounds must be (batch, time)");
   return {sounds.data(), sounds.shape(0), sounds.shape(1)};
 }
@@ -20,15 +20,15 @@ const float* data_of(const MaybeArray& array, py::ssize_t size) {
 
 py::tuple forward(const DifferentiableCoder& coder, const FloatArray& sounds,
                   const MaybeArray& state) {
-  const lca::Batch batch = batch_of(sounds);
+  const sparse::Batch batch = batch_of(sounds);
   const py::ssize_t channels = coder.dictionary().channels(), frames = coder.frames(batch.samples);
   FloatArray coefficients = empty_floats({batch.clips, channels, frames});
   FloatArray losses = empty_floats({batch.clips});
   MaybeArray potentials;
   if (coder.iterations() > 0) potentials = empty_floats({batch.clips, frames, channels});
   const float* start = data_of(state, coefficients.size());
-  const lca::Outputs outputs = {coefficients.mutable_data(), losses.mutable_data(),
-                                potentials ? potentials->mutable_data() : nullptr};
+  const sparse::Outputs outputs = {coefficients.mutable_data(), losses.mutable_data(),
+                                   potentials ? potentials->mutable_data() : nullptr};
   {
     const py::gil_scoped_release released;
     coder.forward(batch, start, outputs);
@@ -37,27 +37,27 @@ py::tuple forward(const DifferentiableCoder& coder, const FloatArray& sounds,
 }
 
 py::tuple backward(const DifferentiableCoder& coder, const FloatArray& sounds,
-                   const MaybeArray& start, int truncate, const FloatArray& at_losses,
-                   const MaybeArray& at_coefficients, bool to_sounds) {
-  const lca::Batch batch = batch_of(sounds);
+                   const MaybeArray& start, int truncate, const FloatArray& grad_losses,
+                   const MaybeArray& grad_coefficients, bool to_sounds) {
+  const sparse::Batch batch = batch_of(sounds);
   const Dictionary& dictionary = coder.dictionary();
   const py::ssize_t frames = coder.frames(batch.samples);
   const py::ssize_t neurons = batch.clips * dictionary.channels() * frames;
   require(start || coder.iterations() > 0, "the coefficients are missing");
   require_memory(1.0 * sizeof(float) * padded(dictionary.channels()) * frames *
                  std::min(truncate, coder.iterations()));
-  FloatArray at_atoms = empty_floats({dictionary.channels(), dictionary.length()});
-  MaybeArray at_sounds;
-  if (to_sounds) at_sounds = empty_floats({batch.clips, batch.samples});
-  const lca::Gradients gradients = {data_of(at_losses, batch.clips),
-                                    data_of(at_coefficients, neurons), at_atoms.mutable_data(),
-                                    at_sounds ? at_sounds->mutable_data() : nullptr};
+  FloatArray grad_atoms = empty_floats({dictionary.channels(), dictionary.length()});
+  MaybeArray grad_sounds;
+  if (to_sounds) grad_sounds = empty_floats({batch.clips, batch.samples});
+  const sparse::Gradients gradients = {
+      data_of(grad_losses, batch.clips), data_of(grad_coefficients, neurons),
+      grad_atoms.mutable_data(), grad_sounds ? grad_sounds->mutable_data() : nullptr};
   const float* first = data_of(start, neurons);
   {
     const py::gil_scoped_release released;
     coder.backward(batch, first, truncate, gradients);
   }
-  return py::make_tuple(at_atoms, at_sounds);
+  return py::make_tuple(grad_atoms, grad_sounds);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace basilar::bindings {
 
-void bind_lca(py::module_& module);
+void bind_sparse(py::module_& module);
 void bind_learning(py::module_& module);
 void bind_live(py::module_& module);
 void bind_model(py::module_& module);
@@ -52,7 +52,7 @@ void bind_runtime(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   using namespace basilar::bindings;
   bind_runtime(module);
-  bind_lca(module);
+  bind_sparse(module);
   bind_learning(module);
   bind_live(module);
   bind_model(module);

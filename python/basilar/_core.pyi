@@ -48,8 +48,8 @@ class DifferentiableCoder:
         sounds: NDArray[np.float32],
         start: NDArray[np.float32] | None,
         truncate: int,
-        at_losses: NDArray[np.float32],
-        at_coefficients: NDArray[np.float32] | None,
+        grad_losses: NDArray[np.float32],
+        grad_coefficients: NDArray[np.float32] | None,
         to_sounds: bool,
         /,
     ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]: ...

@@ -123,9 +123,9 @@ def test_a_batch_gives_a_list():
     ids=name_of,
 )
 def test_place_in_a_long_sound_changes_no_bit(solver):
-    # The window advances every few thousand cells, and its edges fall on other words each time.
+    # The window advances every few thousand segments, and its edges fall on other words each time.
     dictionary = bs.Dictionary.gammatone(1000, 100, 20, 5)
-    period = np.pad(np.tile(word(1000), 12), (0, 3600))  # a multiple of 16 cells
+    period = np.pad(np.tile(word(1000), 12), (0, 3600))  # a multiple of 16 segments
     code = bs.encode(np.tile(period, 40), 1000, dictionary=dictionary, solver=solver)
     inner = code.dense()[:, 3:].reshape(100, 40, -1)[:, 1:-1]
     assert np.count_nonzero(inner[:, 0]) > 100

@@ -92,7 +92,7 @@ def test_plain_pursuit_matches_the_reference(simd):
     code = bs.encode(sound, 8000, dictionary=dictionary, solver=solver, pad=False)
     atoms = dictionary.atoms.astype(float)
     expected = reference.matching_pursuit(sound, atoms, 3, 0.05)
-    # Neighbouring cells take turns, so picks of nearly equal size can swap places.
+    # Neighbouring segments take turns, so picks of nearly equal size can swap places.
     assert len(code) == pytest.approx(np.count_nonzero(expected), rel=0.03)
     decoded = reference.synthesize(expected, atoms, 3, len(sound))
     assert code.snr_db == pytest.approx(snr_db(sound, decoded), abs=0.2)

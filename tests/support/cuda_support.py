@@ -46,7 +46,7 @@ def spoken():
 
 
 def slow_dictionary():
-    """A cell is a second, so the solvers' windows span few. The first atom rings through one."""
+    """A segment is a second, so the solvers' windows span few. The first atom rings through one."""
     return bs.Dictionary(96, [8, 20, 35], b=[0.001, 0.1, 0.2], order=1, length=96, stride=4)
 
 

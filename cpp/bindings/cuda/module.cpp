@@ -56,7 +56,7 @@ using Rows = std::tuple<Address, std::int64_t, std::int64_t>;  // with their num
 
 float* floats_at(Address address) { return reinterpret_cast<float*>(address); }
 
-lca::Batch batch_of(const Rows& sounds) {
+sparse::Batch batch_of(const Rows& sounds) {
   const auto [address, clips, samples] = sounds;
   return {floats_at(address), clips, samples};
 }

@@ -10,7 +10,7 @@
 #include "basilar/export.h"
 #include "basilar/runtime.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 class Tables;
 }
 
@@ -43,11 +43,11 @@ class Dictionary {
   // The LCA diverges from this step on: 2 over the largest eigenvalue of the atoms' Gram matrix.
   double largest_stable_step(const Execution& execution = {}) const;
 
-  const lca::Tables& tables() const { return *tables_; }
+  const sparse::Tables& tables() const { return *tables_; }
 
  private:
   double fs_;
-  std::shared_ptr<const lca::Tables> tables_;
+  std::shared_ptr<const sparse::Tables> tables_;
 };
 
 // The paper's channels, evenly spaced in ERB from 100 Hz up.

@@ -47,7 +47,7 @@ struct Lca {
 // Takes the atom that best matches the residual, again and again (Mallat and Zhang 1993).
 struct MatchingPursuit {
   Goal goal = {};
-  // Favours atoms that are in the code already, since adjusting them costs no spike.
+  // Prefers atoms that are in the code already, since adjusting them costs no spike.
   bool refit = true;
 };
 

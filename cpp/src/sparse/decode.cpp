@@ -13,7 +13,7 @@ constexpr int kTileSamples = 1 << 14;
 
 }  // namespace
 
-void lca::check_spikes(const SpikeView& spikes, int channels) {
+void sparse::check_spikes(const SpikeView& spikes, int channels) {
   require(spikes.channel.size() == spikes.sample.size() &&
               spikes.amplitude.size() == spikes.sample.size(),
           "channel, sample and amplitude must have the same length");
@@ -28,10 +28,10 @@ void lca::check_spikes(const SpikeView& spikes, int channels) {
 
 void decode(const Dictionary& dictionary, const SpikeView& spikes, std::span<float> sound,
             std::int64_t first, const Execution& execution) {
-  const lca::AtomsView& atoms = dictionary.tables().atoms();
-  lca::check_spikes(spikes, atoms.channels);
+  const sparse::AtomsView& atoms = dictionary.tables().atoms();
+  sparse::check_spikes(spikes, atoms.channels);
   require_within("the first sample", static_cast<double>(first), -1e18, 1e18);
-  const auto synthesize = lca::select_kernels().synthesize;
+  const auto synthesize = sparse::select_kernels().synthesize;
   const double seconds = 3e-11 * atoms.length * spikes.sample.size() + 2e-10 * sound.size();
   const std::size_t tiles = (sound.size() + kTileSamples - 1) / kTileSamples;
   parallel_for(
@@ -39,7 +39,7 @@ void decode(const Dictionary& dictionary, const SpikeView& spikes, std::span<flo
         const auto rest = sound.subspan(tile * kTileSamples);
         const int size = static_cast<int>(std::min<std::size_t>(kTileSamples, rest.size()));
         const std::int64_t start = first + static_cast<std::int64_t>(tile) * kTileSamples;
-        std::vector<lca::Spike> near;
+        std::vector<sparse::Spike> near;
         for (std::size_t i = std::ranges::upper_bound(spikes.sample, start - atoms.length) -
                              spikes.sample.begin();
              i < spikes.sample.size() && spikes.sample[i] < start + size; ++i) {

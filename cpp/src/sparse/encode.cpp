@@ -8,10 +8,10 @@
 namespace basilar {
 namespace {
 
-SparseCode encode_clip(const lca::CellSolver& solver, std::span<const float> sound,
+SparseCode encode_clip(const sparse::SegmentSolver& solver, std::span<const float> sound,
                        const Execution& execution) {
   SparseCode code;
-  lca::Sweep sweep(solver, execution);
+  sparse::Sweep sweep(solver, execution);
   sweep.push(sound, code.spikes);
   code.summary = sweep.finish(code.spikes);
   return code;
@@ -22,7 +22,8 @@ SparseCode encode_clip(const lca::CellSolver& solver, std::span<const float> sou
 std::vector<SparseCode> encode(const Dictionary& dictionary,
                                std::span<const std::span<const float>> clips,
                                const EncodeOptions& options, const Execution& execution) {
-  const lca::CellSolver solver(dictionary, options, execution);
+  const auto owner = sparse::make_solver(dictionary, options, execution);
+  const sparse::SegmentSolver& solver = *owner;
   std::vector<SparseCode> codes(clips.size());
   const auto encode_one = [&](std::size_t clip, const Execution& own) {
     try {
@@ -33,23 +34,24 @@ std::vector<SparseCode> encode(const Dictionary& dictionary,
     }
   };
 
-  const auto cells_of = [&](std::size_t clip) {
-    return solver.plan().grid.cells(std::ssize(clips[clip]));
+  const auto segments_of = [&](std::size_t clip) {
+    return solver.schedule().grid.segments(std::ssize(clips[clip]));
   };
   std::vector<std::size_t> order(clips.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), cells_of);
-  std::int64_t cells_left = 0;
-  for (std::size_t clip : order) cells_left += cells_of(clip);
-  const int threads = useful_threads(execution, 64 * solver.seconds_an_iteration() * cells_left);
+  std::ranges::stable_sort(order, std::greater(), segments_of);
+  std::int64_t segments_left = 0;
+  for (std::size_t clip : order) segments_left += segments_of(clip);
+  const int threads =
+      useful_threads(execution, 64 * solver.seconds_per_iteration() * segments_left);
 
   // A clip that is well over one thread's share gets all threads; the rest get one each.
   std::size_t next = 0;
-  for (; next < order.size() && cells_of(order[next]) * threads > 1.2 * cells_left &&
-         (cells_of(order[next]) >= 24 * threads || next + 1 == order.size());
+  for (; next < order.size() && segments_of(order[next]) * threads > 1.2 * segments_left &&
+         (segments_of(order[next]) >= 24 * threads || next + 1 == order.size());
        ++next) {
     encode_one(order[next], execution);
-    cells_left -= cells_of(order[next]);
+    segments_left -= segments_of(order[next]);
   }
   parallel_for(order.size() - next, threads, execution, [&](std::size_t task, Worker& worker) {
     encode_one(order[next + task], {.threads = 1, .poll = [&] { worker.checkpoint(); }});
@@ -59,16 +61,18 @@ std::vector<SparseCode> encode(const Dictionary& dictionary,
 
 SparseCode encode(const Dictionary& dictionary, std::span<const float> sound,
                   const EncodeOptions& options, const Execution& execution) {
-  return encode_clip(lca::CellSolver(dictionary, options, execution), sound, execution);
+  return encode_clip(*sparse::make_solver(dictionary, options, execution), sound, execution);
 }
 
 struct LongEncoder::State {
   State(const Dictionary& dictionary, const EncodeOptions& options, const Execution& how)
-      : execution(how), solver(dictionary, options, execution), sweep(solver, execution) {}
+      : execution(how),
+        solver(sparse::make_solver(dictionary, options, execution)),
+        sweep(*solver, execution) {}
 
   const Execution execution;
-  const lca::CellSolver solver;
-  lca::Sweep sweep;
+  const std::unique_ptr<const sparse::SegmentSolver> solver;
+  sparse::Sweep sweep;
 };
 
 LongEncoder::LongEncoder(const Dictionary& dictionary, const EncodeOptions& options,

@@ -1,6 +1,6 @@
 #include "sparse/kernels.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 Kernels select_kernels() {
   return select_kernel([]<Isa isa>() {
@@ -9,4 +9,4 @@ Kernels select_kernels() {
   });
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

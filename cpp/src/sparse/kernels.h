@@ -1,6 +1,6 @@
 // The arithmetic of sparse coding. A frame is one start time of the atoms, and a neuron one channel
 // in one frame. Arrays over neurons are [frame][lanes] and aligned, with lanes = padded(channels).
-// Those that a cell keeps are [group][frame][kLanes], so that a group at rest costs no cache.
+// Those that a segment keeps are [group][frame][kLanes], so that a group at rest costs no cache.
 // Equations and symbols: docs/equations/lca.md.
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "runtime/dispatch.h"
 #include "sparse/dictionary/fourier_kernel.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // Frames are computed in whole tiles, which stay in registers.
 inline constexpr int kTileFrames = 24;
@@ -75,14 +75,14 @@ void inhibit(const InhibitionView& table, const Spike* spikes, int count, int fr
              float* inhibition);
 
 struct Integration {
-  const float* drive;       // of a cell
+  const float* drive;       // of a segment
   const float* inhibition;  // null for none
-  float* potential;         // of a cell
+  float* potential;         // of a segment
   const float* steps;       // of each lane
   std::uint16_t* flags;     // working space, a bit for each neuron
   int lanes;
-  int cell_frames;  // a multiple of kTileFrames
-  int groups;       // the higher ones are left as they are
+  int segment_frames;  // a multiple of kTileFrames
+  int groups;          // the higher ones are left as they are
   Range frames;
   float threshold;
   Nonlinearity nonlinearity;
@@ -98,14 +98,14 @@ inline constexpr int kRunFrames = 8;
 static_assert(kTileFrames % kRunFrames == 0);
 
 struct Pursuit {
-  float* correlation;       // of each atom of a cell with the residual
+  float* correlation;       // of each atom of a segment with the residual
   float* weight;            // a neuron's score is this times the magnitude of its correlation
   const float* inhibition;  // to subtract first; null for none
   float* taken;             // working space for each neuron: zeros, before and after
   float* peaks;             // working space for one frame of each run
   int frames;               // a multiple of kTileFrames
   float threshold;
-  float favour;  // the weight that an atom gets once it is picked
+  float refit_gain;  // the weight that an atom gets once it is picked
   int max_picks;
 };
 
@@ -126,17 +126,17 @@ void synthesize(const AtomsView& atoms, const Spike* spikes, int count, int stri
                 float* sound, int size);
 
 struct Kernels {
-  decltype(&lca::project<Isa::sse2>) project;
-  decltype(&lca::inhibit<Isa::sse2>) inhibit;
-  decltype(&lca::integrate<Isa::sse2>) integrate;
-  decltype(&lca::pursue<Isa::sse2>) pursue;
-  decltype(&lca::synthesize<Isa::sse2>) synthesize;
-  decltype(&lca::transform<Isa::sse2>) transform;
-  decltype(&lca::filter<Isa::sse2>) filter;
-  decltype(&lca::invert<Isa::sse2>) invert;
+  decltype(&sparse::project<Isa::sse2>) project;
+  decltype(&sparse::inhibit<Isa::sse2>) inhibit;
+  decltype(&sparse::integrate<Isa::sse2>) integrate;
+  decltype(&sparse::pursue<Isa::sse2>) pursue;
+  decltype(&sparse::synthesize<Isa::sse2>) synthesize;
+  decltype(&sparse::transform<Isa::sse2>) transform;
+  decltype(&sparse::filter<Isa::sse2>) filter;
+  decltype(&sparse::invert<Isa::sse2>) invert;
 };
 
 // Those of the instruction set in use.
 Kernels select_kernels();
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -2,7 +2,7 @@
 
 #include "runtime/simd.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 constexpr int kGroupVectors = kLanes / kWidth;
@@ -32,8 +32,8 @@ struct Tile {
 template <bool Inhibited>
 void integrate_group(const Integration& neurons, std::int64_t group) {
   const std::int64_t first = neurons.frames.begin, lanes = neurons.lanes, groups = neurons.groups;
-  const float* drive = neurons.drive + (group * neurons.cell_frames + first) * kLanes;
-  float* potential = neurons.potential + (group * neurons.cell_frames + first) * kLanes;
+  const float* drive = neurons.drive + (group * neurons.segment_frames + first) * kLanes;
+  float* potential = neurons.potential + (group * neurons.segment_frames + first) * kLanes;
   const float* inhibition =
       Inhibited ? neurons.inhibition + first * lanes + group * kLanes : nullptr;
   std::uint16_t* flags = neurons.flags + group;
@@ -64,7 +64,7 @@ void integrate_group(const Integration& neurons, std::int64_t group) {
 template <bool OneGroup>
 int list_flagged(const Integration& neurons, Spike* spikes) {
   constexpr int kAWord = sizeof(std::uint64_t) / sizeof(std::uint16_t);
-  const unsigned groups = OneGroup ? 1 : neurons.groups, cell_frames = neurons.cell_frames;
+  const unsigned groups = OneGroup ? 1 : neurons.groups, segment_frames = neurons.segment_frames;
   const unsigned begin = neurons.frames.begin, count = (neurons.frames.end - begin) * groups;
   const std::uint64_t reciprocal = (std::uint64_t{1} << 40) / groups + 1;  // faster than dividing
   const float* potential = neurons.potential;
@@ -81,7 +81,7 @@ int list_flagged(const Integration& neurons, Spike* spikes) {
                      lane = bit % kLanes;
       const unsigned row = OneGroup ? place : static_cast<unsigned>(place * reciprocal >> 40);
       const unsigned group = place - row * groups, frame = begin + row;
-      const float u = potential[(group * cell_frames + frame) * kLanes + lane];
+      const float u = potential[(group * segment_frames + frame) * kLanes + lane];
       *next++ = {static_cast<int>(frame), static_cast<int>(group * kLanes + lane),
                  u - __builtin_copysignf(shrink, u)};
     }
@@ -196,4 +196,4 @@ void synthesize<kIsa>(const AtomsView& atoms, const Spike* spikes, int count, in
   }
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

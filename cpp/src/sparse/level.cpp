@@ -4,7 +4,7 @@
 #include <cmath>
 #include <deque>
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 constexpr double kSmoothingSeconds = 0.1;
@@ -29,28 +29,29 @@ std::vector<double> running_max(const std::vector<double>& values, std::int64_t 
 
 }  // namespace
 
-LevelWindows level_windows(int cell_samples, double fs) {
-  const auto cells = [&](double seconds) {
-    return static_cast<int>(std::lround(seconds * fs / cell_samples));
+LevelWindows level_windows(int segment_samples, double fs) {
+  const auto segments = [&](double seconds) {
+    return static_cast<int>(std::lround(seconds * fs / segment_samples));
   };
-  // An atom sounds on into the next cell, so the level must see at least that far.
-  return {cells(kSmoothingSeconds), std::max(1, cells(kHoldSeconds)),
-          std::max(1, cells(kFloorSeconds)), cell_samples};
+  // An atom sounds on into the next segment, so the level must see at least that far.
+  return {segments(kSmoothingSeconds), std::max(1, segments(kHoldSeconds)),
+          std::max(1, segments(kFloorSeconds)), segment_samples};
 }
 
-std::vector<Level> local_levels(const LevelWindows& windows, std::span<const CellEnergy> cells,
-                                std::int64_t begin, std::int64_t end) {
-  const std::int64_t count = std::ssize(cells);
+std::vector<Level> local_levels(const LevelWindows& windows,
+                                std::span<const SegmentEnergy> segments, std::int64_t begin,
+                                std::int64_t end) {
+  const std::int64_t count = std::ssize(segments);
   const std::int64_t first = std::max<std::int64_t>(0, begin - windows.floor);
   std::vector<double> powers;
-  for (std::int64_t cell = first; cell < std::min(count, end + windows.floor); ++cell) {
+  for (std::int64_t segment = first; segment < std::min(count, end + windows.floor); ++segment) {
     double energy = 0, samples = 0;
-    for (std::int64_t near = std::max<std::int64_t>(0, cell - windows.smoothing);
-         near < std::min(count, cell + windows.smoothing + 1); ++near) {
-      energy += cells[near].energy;
-      samples += cells[near].samples;
+    for (std::int64_t near = std::max<std::int64_t>(0, segment - windows.smoothing);
+         near < std::min(count, segment + windows.smoothing + 1); ++near) {
+      energy += segments[near].energy;
+      samples += segments[near].samples;
     }
-    powers.push_back(energy / std::max<double>(samples, windows.fewest_samples));
+    powers.push_back(energy / std::max<double>(samples, windows.padded_samples));
   }
   const auto held = running_max(powers, windows.hold, begin - first, end - first);
   const auto loudest = running_max(powers, windows.floor, begin - first, end - first);
@@ -63,4 +64,4 @@ std::vector<Level> local_levels(const LevelWindows& windows, std::span<const Cel
   return levels;
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

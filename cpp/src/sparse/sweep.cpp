@@ -6,91 +6,95 @@
 #include "ops/samples.h"
 #include "sparse/tiling.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
-// Cells that gather between advances: enough to keep many threads busy.
+// Segments that gather between advances: enough to keep many threads busy.
 constexpr std::int64_t kAdvanceBytes = 32 << 20;
-constexpr std::int64_t kFewestCellsAnAdvance = 64;
-constexpr int kFewestBlocksAThread = 2;
+constexpr std::int64_t kMinSegmentsPerAdvance = 64;
+constexpr int kMinBlocksPerThread = 2;
 
 }  // namespace
 
-Sweep::Sweep(const CellSolver& solver, const Execution& execution)
-    : solver_(solver), plan_(solver.plan()), execution_(execution) {
-  if (plan_.baseline) passes_.push_back({Pass::baseline, plan_.baseline->lookahead()});
-  if (plan_.follows_level()) passes_.push_back({Pass::level, plan_.level_windows.lookahead()});
+Sweep::Sweep(const SegmentSolver& solver, const Execution& execution)
+    : solver_(solver), schedule_(solver.schedule()), execution_(execution) {
+  if (schedule_.baseline) passes_.push_back({Pass::baseline, schedule_.baseline->lookahead()});
+  if (schedule_.follows_level())
+    passes_.push_back({Pass::level, schedule_.level_windows.lookahead()});
   passes_.push_back({Pass::project, 1});
-  const bool tallied = needs_tallies(plan_.steering);
+  const bool feedback = uses_feedback(schedule_.controller);
   int iteration = 0;
-  for (int stage = 0; stage < std::ssize(plan_.stages); ++stage) {
-    const bool windowed = tallied || (stage == 0 && plan_.steering.start_of_peak > 0);
-    passes_.push_back({Pass::steering, windowed ? plan_.steering.window : 0, stage});
-    if (plan_.stages[stage].trim != Trim::none) {
-      passes_.push_back({Pass::trim, 1, stage, iteration - 1});
-      passes_.push_back({Pass::measure, 1, stage, iteration - 1, true});
+  for (int interval = 0; interval < std::ssize(schedule_.intervals); ++interval) {
+    const bool windowed = feedback || (interval == 0 && schedule_.controller.start_of_peak > 0);
+    passes_.push_back({Pass::controller, windowed ? schedule_.controller.window : 0, interval});
+    if (schedule_.intervals[interval].trim != Trim::none) {
+      passes_.push_back({Pass::trim, 1, interval, iteration - 1});
+      passes_.push_back({Pass::measure, 1, interval, iteration - 1, true});
     }
-    for (int left = plan_.stages[stage].iterations; left-- > 0; ++iteration) {
-      passes_.push_back({Pass::iterate, 1, stage, iteration});
-      const bool tally = left == 0 && (tallied || stage + 1 == std::ssize(plan_.stages));
-      if (tally || plan_.trace) passes_.push_back({Pass::measure, 1, stage, iteration, tally});
+    for (int left = schedule_.intervals[interval].iterations; left-- > 0; ++iteration) {
+      passes_.push_back({Pass::iterate, 1, interval, iteration});
+      const bool stats = left == 0 && (feedback || interval + 1 == std::ssize(schedule_.intervals));
+      if (stats || schedule_.trace)
+        passes_.push_back({Pass::measure, 1, interval, iteration, stats});
     }
   }
-  if (plan_.trace) {
+  if (schedule_.trace) {
     summary_.error_trace.resize(iteration);
     summary_.spike_trace.resize(iteration);
   }
-  cells_.emplace_back();
-  close_cell();
+  segments_.emplace_back();
+  close_segment();
 }
 
 void Sweep::push(std::span<const float> samples, SpikeList& spikes) {
-  const std::size_t size = plan_.grid.cell_samples();
-  const std::int64_t cells_an_advance =
-      std::max(kFewestCellsAnAdvance, kAdvanceBytes / solver_.bytes_a_cell());
+  const std::size_t size = schedule_.grid.segment_samples();
+  const std::int64_t segments_per_advance =
+      std::max(kMinSegmentsPerAdvance, kAdvanceBytes / solver_.bytes_per_segment());
   while (!samples.empty()) {
-    if (std::ssize(energies_) == cell_count()) cells_.emplace_back();
-    std::vector<float>& open = cells_.back().samples;
+    if (std::ssize(energies_) == segment_count()) segments_.emplace_back();
+    std::vector<float>& open = segments_.back().samples;
     const auto piece = samples.first(std::min(samples.size(), size - open.size()));
     check_samples(piece, summary_.samples);
     open.insert(open.end(), piece.begin(), piece.end());
     summary_.samples += std::ssize(piece);
     samples = samples.subspan(piece.size());
     if (open.size() < size) return;
-    close_cell();
-    if (cell_count() - advanced_at_ >= cells_an_advance) advance(spikes);
+    close_segment();
+    if (segment_count() - advanced_at_ >= segments_per_advance) advance(spikes);
   }
 }
 
 CodeSummary Sweep::finish(SpikeList& spikes) {
-  if (std::ssize(energies_) < cell_count()) close_cell();
+  if (std::ssize(energies_) < segment_count()) close_segment();
   finished_ = true;
   advance(spikes);
   return std::move(summary_);
 }
 
-void Sweep::close_cell() {
+void Sweep::close_segment() {
   const FlushDenormals flush;
-  Cell& cell = cells_.back();
-  cell.turn = static_cast<int>(energies_.size() % 2);
+  Segment& segment = segments_.back();
+  segment.turn = static_cast<int>(energies_.size() % 2);
   energies_.emplace_back();
-  survey(cell_count() - 1);
-  cell.whole_energy = cell.energy;
-  if (plan_.baseline) cell.sums = sum_cell(*plan_.baseline, cell.samples, cell.energy);
+  survey(segment_count() - 1);
+  segment.whole_energy = segment.energy;
+  if (schedule_.baseline)
+    segment.sums = sum_segment(*schedule_.baseline, segment.samples, segment.energy);
 }
 
 void Sweep::survey(std::int64_t index) {
-  Cell& cell = at(index);
-  cell.energy = solver_.energy(cell.samples);
-  cell.tally[0] = {static_cast<double>(cell.samples.size()), cell.energy, cell.energy, 0};
-  energies_[index] = {static_cast<float>(cell.energy), static_cast<int>(cell.samples.size())};
+  Segment& segment = at(index);
+  segment.energy = solver_.energy(segment.samples);
+  segment.stats[0] = {static_cast<double>(segment.samples.size()), segment.energy, segment.energy,
+                      0};
+  energies_[index] = {static_cast<float>(segment.energy), static_cast<int>(segment.samples.size())};
 }
 
 void Sweep::advance(SpikeList& spikes) {
-  const int size = solver_.cells_a_block();
-  const auto blocks = [&](std::int64_t cells) { return (cells + size - 1) / size; };
+  const int size = solver_.segments_per_block();
+  const auto blocks = [&](std::int64_t segments) { return (segments + size - 1) / size; };
   std::vector<Stretch> stretches;
-  std::int64_t frontier = advanced_at_ = cell_count(), work = 0, widest = 0;
+  std::int64_t frontier = advanced_at_ = segment_count(), work = 0, widest = 0;
   for (Pass& pass : passes_) {
     if (!finished_) frontier = std::max<std::int64_t>(0, frontier - pass.lookahead);
     if (!finished_) frontier -= frontier % size;
@@ -105,8 +109,8 @@ void Sweep::advance(SpikeList& spikes) {
   }
 
   const int threads = static_cast<int>(std::clamp<std::int64_t>(
-      widest / kFewestBlocksAThread, 1,
-      useful_threads(execution_, solver_.seconds_an_iteration() * static_cast<double>(work))));
+      widest / kMinBlocksPerThread, 1,
+      useful_threads(execution_, solver_.seconds_per_iteration() * static_cast<double>(work))));
   scratch_.resize(threads);
   const auto tiled = std::span(passes_).last(stretches.size());
   run_tiled(stretches, threads, execution_, [&](int pass, std::int64_t block, Worker& worker) {
@@ -115,111 +119,112 @@ void Sweep::advance(SpikeList& spikes) {
   collect(passes_.back(), spikes);
 }
 
-// The cells that this looks back on are still held, for the passes that trail it.
+// The segments that this looks back on are still held, for the passes that trail it.
 void Sweep::take_baseline(const Pass& pass) {
   if (pass.begin == pass.end) return;
   const FlushDenormals flush;
-  const BaselineRule& rule = *plan_.baseline;
+  const BaselineRule& rule = *schedule_.baseline;
   const std::int64_t first = std::max<std::int64_t>(0, pass.begin - rule.lookahead());
-  std::vector<CellSums> sums;
-  for (std::int64_t cell = first; cell < cell_count(); ++cell) sums.push_back(at(cell).sums);
+  std::vector<SegmentSums> sums;
+  for (std::int64_t segment = first; segment < segment_count(); ++segment)
+    sums.push_back(at(segment).sums);
   const std::vector<float> knots = baseline_knots(rule, sums, pass.begin - first, pass.end - first);
   record_knots(rule, knots, pass.begin, summary_.baseline);
-  for (std::int64_t cell = pass.begin; cell < pass.end && !knots.empty(); ++cell) {
-    subtract_knots(rule, std::span(knots).subspan((cell - pass.begin) * kStepsACell),
-                   at(cell).samples);
-    survey(cell);
+  for (std::int64_t segment = pass.begin; segment < pass.end && !knots.empty(); ++segment) {
+    subtract_knots(rule, std::span(knots).subspan((segment - pass.begin) * kKnotsPerSegment),
+                   at(segment).samples);
+    survey(segment);
   }
 }
 
 void Sweep::follow_level(const Pass& pass) {
   const FlushDenormals flush;
-  const auto levels = local_levels(plan_.level_windows, energies_, pass.begin, pass.end);
-  for (std::int64_t cell = pass.begin; cell < pass.end; ++cell) {
-    at(cell).level = levels[cell - pass.begin];
+  const auto levels = local_levels(schedule_.level_windows, energies_, pass.begin, pass.end);
+  for (std::int64_t segment = pass.begin; segment < pass.end; ++segment) {
+    at(segment).level = levels[segment - pass.begin];
   }
 }
 
-void Sweep::steer_cells(const Pass& pass, std::int64_t begin, std::int64_t end) {
-  const Steering& steering = plan_.steering;
+void Sweep::control_segments(const Pass& pass, std::int64_t begin, std::int64_t end) {
+  const Controller& controller = schedule_.controller;
   const std::int64_t first = std::max<std::int64_t>(0, begin - pass.lookahead);
-  const std::int64_t last = std::min(cell_count(), end + pass.lookahead);
-  std::vector<Tally> tallies;
+  const std::int64_t last = std::min(segment_count(), end + pass.lookahead);
+  std::vector<Statistics> statistics;
   std::vector<float> peaks;
-  tallies.reserve(last - first);
-  for (auto cell = cells_.begin() + (first - first_cell_);
-       cell != cells_.begin() + (last - first_cell_); ++cell) {
-    if (needs_tallies(steering)) tallies.push_back(cell->tally[pass.stage % 2]);
-    if (pass.stage == 0) peaks.push_back(cell->drive_peak);
+  statistics.reserve(last - first);
+  for (auto segment = segments_.begin() + (first - first_segment_);
+       segment != segments_.begin() + (last - first_segment_); ++segment) {
+    if (uses_feedback(controller)) statistics.push_back(segment->stats[pass.interval % 2]);
+    if (pass.interval == 0) peaks.push_back(segment->drive_peak);
   }
   for (std::int64_t index = begin; index < end; ++index) {
-    Cell& cell = at(index);
-    if (pass.stage == 0) {
+    Segment& segment = at(index);
+    if (pass.interval == 0) {
       const auto from = peaks.begin() + std::max<std::int64_t>(0, index - pass.lookahead - first);
       const auto to =
           peaks.begin() + std::min(std::ssize(peaks), index + pass.lookahead + 1 - first);
-      cell.ramp.threshold = first_threshold(steering, *std::max_element(from, to), cell.level);
+      segment.ramp.threshold =
+          first_threshold(controller, *std::max_element(from, to), segment.level);
     }
-    Tally window;
-    if (needs_tallies(steering)) {
-      window = window_tally(steering, index, cell_count(),
-                            [&](std::int64_t near) { return tallies[near - first]; });
+    Statistics window;
+    if (uses_feedback(controller)) {
+      window = window_statistics(controller, index, segment_count(),
+                                 [&](std::int64_t near) { return statistics[near - first]; });
     }
-    cell.ramp = steer(steering, plan_.stages[pass.stage], cell.ramp, cell.level, window);
+    segment.ramp = control(controller, schedule_.intervals[pass.interval], segment.ramp,
+                           segment.level, window);
   }
 }
 
 void Sweep::run(const Pass& pass, std::int64_t block, Scratch& scratch) {
-  const std::int64_t begin = block * solver_.cells_a_block(), count = cell_count();
-  const std::int64_t end = std::min(count, begin + solver_.cells_a_block());
-  if (pass.kind == Pass::steering) return steer_cells(pass, begin, end);
+  const std::int64_t begin = block * solver_.segments_per_block(), count = segment_count();
+  const std::int64_t end = std::min(count, begin + solver_.segments_per_block());
+  if (pass.kind == Pass::controller) return control_segments(pass, begin, end);
 
-  std::vector<Cell*>& cells = scratch.block;
-  cells.clear();
+  std::vector<Segment*>& segments = scratch.block;
+  segments.clear();
   for (std::int64_t index = begin - 1; index <= end; ++index) {
-    cells.push_back(index >= 0 && index < count ? &at(index) : nullptr);
+    segments.push_back(index >= 0 && index < count ? &at(index) : nullptr);
   }
-  if (pass.kind == Pass::iterate) return solver_.iterate(cells, pass.iteration, scratch);
+  if (pass.kind == Pass::iterate) return solver_.iterate(segments, pass.iteration, scratch);
 
-  const Grid& grid = plan_.grid;
   for (std::int64_t index = begin; index < end; ++index) {
-    Cell& cell = at(index);
+    Segment& segment = at(index);
     if (pass.kind == Pass::project) {
-      const auto within = [&](std::int64_t frame) {
-        return static_cast<int>(
-            std::clamp<std::int64_t>(frame - grid.first_frame_of(index), 0, grid.cell_frames));
-      };
-      cell.frames = {within(grid.begin_frame()), within(grid.end_frame(summary_.samples))};
+      segment.frames = schedule_.grid.firing_frames(index, summary_.samples);
     } else if (pass.kind == Pass::trim) {
-      solver_.trim(cell, index, pass.iteration, scratch);
+      solver_.trim(segment, index, pass.iteration, scratch);
     } else {
-      const Tally tally = solver_.measure(cells[index - begin], cell, pass.iteration, scratch);
-      if (pass.ends_stage) cell.tally[(pass.stage + 1) % 2] = tally;
-      if (plan_.trace) {
-        cell.trace.resize(plan_.iterations());
-        cell.trace[pass.iteration] = tally;
+      const Statistics stats =
+          solver_.measure(segments[index - begin], segment, pass.iteration, scratch);
+      if (pass.ends_interval) segment.stats[(pass.interval + 1) % 2] = stats;
+      if (schedule_.trace) {
+        segment.trace.resize(schedule_.iterations());
+        segment.trace[pass.iteration] = stats;
       }
     }
   }
-  if (pass.kind == Pass::project) solver_.project(cells, scratch);
+  if (pass.kind == Pass::project) solver_.project(segments, scratch);
 }
 
 void Sweep::collect(const Pass& last, SpikeList& spikes) {
   for (std::int64_t index = last.begin; index < last.end; ++index) {
-    const Cell& cell = at(index);
-    for (const Spike& spike : solver_.spikes(cell, last.iteration)) {
+    const Segment& segment = at(index);
+    for (const Spike& spike : solver_.spikes(segment, last.iteration)) {
       spikes.channel.push_back(spike.channel);
-      spikes.sample.push_back((plan_.grid.first_frame_of(index) + spike.frame) * plan_.grid.stride);
+      spikes.sample.push_back((schedule_.grid.first_frame_of(index) + spike.frame) *
+                              schedule_.grid.stride);
       spikes.amplitude.push_back(spike.amplitude);
     }
-    summary_.energy += cell.whole_energy;
-    summary_.error += cell.tally[(last.stage + 1) % 2].error;
-    for (std::size_t iteration = 0; iteration < cell.trace.size(); ++iteration) {
-      summary_.error_trace[iteration] += cell.trace[iteration].error;
-      summary_.spike_trace[iteration] += static_cast<std::int64_t>(cell.trace[iteration].spikes);
+    summary_.energy += segment.whole_energy;
+    summary_.error += segment.stats[(last.interval + 1) % 2].error;
+    for (std::size_t iteration = 0; iteration < segment.trace.size(); ++iteration) {
+      summary_.error_trace[iteration] += segment.trace[iteration].error;
+      summary_.spike_trace[iteration] += static_cast<std::int64_t>(segment.trace[iteration].spikes);
     }
   }
-  for (; first_cell_ < last.end - plan_.steering.window; ++first_cell_) cells_.pop_front();
+  for (; first_segment_ < last.end - schedule_.controller.window; ++first_segment_)
+    segments_.pop_front();
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

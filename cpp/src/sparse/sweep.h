@@ -1,9 +1,9 @@
-// Runs a plan over one sound, holding only a window of its cells.
+// Runs a schedule over one sound, holding only a window of its segments.
 //
-// A plan is a list of passes over the cells. A pass needs the one before it finished a known number
-// of cells ahead, so each keeps a frontier that far behind the last one's. Every order that
-// respects this gives the same bits, which is why block sizes, tiles and threads cannot change a
-// result.
+// A schedule is a list of passes over the segments. A pass needs the one before it finished a known
+// number of segments ahead, so each keeps a frontier that far behind the last one's. Every order
+// that respects this gives the same bits, which is why block sizes, tiles and threads cannot change
+// a result.
 #pragma once
 
 #include <deque>
@@ -12,53 +12,53 @@
 
 #include "basilar/sparse_code.h"
 #include "runtime/parallel.h"
-#include "sparse/cell.h"
+#include "sparse/segment.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 class Sweep {
  public:
   // Both must outlive the sweep.
-  Sweep(const CellSolver& solver, const Execution& execution);
+  Sweep(const SegmentSolver& solver, const Execution& execution);
 
   void push(std::span<const float> samples, SpikeList& spikes);
   CodeSummary finish(SpikeList& spikes);
 
  private:
   struct Pass {
-    enum Kind { baseline, level, project, steering, iterate, trim, measure } kind;
-    int lookahead;  // in cells
-    int stage = 0;
+    enum Kind { baseline, level, project, controller, iterate, trim, measure } kind;
+    int lookahead;  // in segments
+    int interval = 0;
     int iteration = 0;
-    bool ends_stage = false;
-    // The cells that the present advance covers.
+    bool ends_interval = false;
+    // The segments that the present advance covers.
     std::int64_t begin = 0;
     std::int64_t end = 0;
   };
 
-  void close_cell();
+  void close_segment();
   void survey(std::int64_t index);
   void advance(SpikeList& spikes);
   void take_baseline(const Pass& pass);
   void follow_level(const Pass& pass);
-  void steer_cells(const Pass& pass, std::int64_t begin, std::int64_t end);
+  void control_segments(const Pass& pass, std::int64_t begin, std::int64_t end);
   void run(const Pass& pass, std::int64_t block, Scratch& scratch);
   void collect(const Pass& last, SpikeList& spikes);
 
-  Cell& at(std::int64_t cell) { return cells_[cell - first_cell_]; }
-  std::int64_t cell_count() const { return first_cell_ + std::ssize(cells_); }
+  Segment& at(std::int64_t segment) { return segments_[segment - first_segment_]; }
+  std::int64_t segment_count() const { return first_segment_ + std::ssize(segments_); }
 
-  const CellSolver& solver_;
-  const Plan& plan_;
+  const SegmentSolver& solver_;
+  const Schedule& schedule_;
   const Execution& execution_;
   std::vector<Pass> passes_;
-  std::deque<Cell> cells_;
-  std::int64_t first_cell_ = 0;
-  std::vector<CellEnergy> energies_;  // of every closed cell; 8 bytes each
+  std::deque<Segment> segments_;
+  std::int64_t first_segment_ = 0;
+  std::vector<SegmentEnergy> energies_;  // of every closed segment; 8 bytes each
   std::int64_t advanced_at_ = 0;
   bool finished_ = false;
   std::vector<Scratch> scratch_;
   CodeSummary summary_;
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

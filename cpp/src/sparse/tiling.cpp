@@ -12,7 +12,7 @@
 
 #include "runtime/aligned.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 // A wave of this many passes stays within the second-level cache.
@@ -150,4 +150,4 @@ void run_tiled(std::span<const Stretch> passes, int threads, const Execution& ex
   });
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

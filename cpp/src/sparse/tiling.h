@@ -7,7 +7,7 @@
 
 #include "runtime/parallel.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // The blocks that one pass is to cover. Those before `begin` are done already.
 struct Stretch {
@@ -21,4 +21,4 @@ struct Stretch {
 void run_tiled(std::span<const Stretch> passes, int threads, const Execution& execution,
                const std::function<void(int, std::int64_t, Worker&)>& body);
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -5,25 +5,25 @@ from numpy.typing import ArrayLike, NDArray
 
 from basilar.reference.lca import Floats, balanced_steps, project, synthesize
 
-# Of each cell of about 20 ms.
+# Of each segment of about 20 ms.
 _SUMS = "samples", "energy", "error", "spikes", "error_per_threshold", "spikes_by_threshold"
-_CELL = np.dtype([(name, float) for name in ("peak_power", *_SUMS)])
+_SEGMENT = np.dtype([(name, float) for name in ("peak_power", *_SUMS)])
 
 
-class Governor:
+class Controller:
     """Sets the threshold from the past second, in a sound under 30 s long."""
 
     def __init__(self, fs: float, hop: int, snr_db: float | None, spike_rate: float | None) -> None:
         self.fs, self.hop, self.snr_db, self.spike_rate = fs, hop, snr_db, spike_rate
         at_48k = 10 ** (1 - 0.09 * snr_db) if snr_db else 750 / spike_rate if spike_rate else 0.5
         self.guess_of_level = at_48k * np.sqrt(fs / 48000)
-        self.cell_samples = hop * max(1, round(0.02 * fs / hop))
-        self.cells = np.zeros(1, _CELL)
+        self.segment_samples = hop * max(1, round(0.02 * fs / hop))
+        self.segments = np.zeros(1, _SEGMENT)
 
     def threshold(self, power: float) -> float:
-        self.cells["peak_power"][-1] = max(self.cells["peak_power"][-1], power)
-        floor = max(1e-4 * self.cells["peak_power"].max(), 1e-24)
-        past = self.cells[-round(self.fs / self.cell_samples) - 1 :]
+        self.segments["peak_power"][-1] = max(self.segments["peak_power"][-1], power)
+        floor = max(1e-4 * self.segments["peak_power"].max(), 1e-24)
+        past = self.segments[-round(self.fs / self.segment_samples) - 1 :]
         peak = max(floor, past["peak_power"].max())
         wanted = guess = self.guess_of_level * np.sqrt(peak)
         if self.snr_db:
@@ -38,13 +38,13 @@ class Governor:
     def record(self, energy: float, error: float, spikes: int, threshold: float) -> None:
         sums = self.hop, energy, error, spikes, error / threshold, spikes * threshold
         for name, value in zip(_SUMS, sums, strict=True):
-            self.cells[name][-1] += value
-        if self.cells["samples"][-1] == self.cell_samples:
-            self.cells = np.append(self.cells, np.zeros(1, _CELL))
+            self.segments[name][-1] += value
+        if self.segments["samples"][-1] == self.segment_samples:
+            self.segments = np.append(self.segments, np.zeros(1, _SEGMENT))
 
 
 def _for_snr(past: NDArray[np.void], fraction: float, guess: float, min_energy: float) -> float:
-    """The error is taken to grow in proportion to the threshold, up to a cell's whole energy."""
+    """The error is taken to grow in proportion to the threshold, up to a segment's whole energy."""
     energies, slopes = past["energy"], past["error_per_threshold"]
     guessed_error = fraction * max(min_energy - energies.sum(), 0)
     allowed = fraction * energies.sum() + guessed_error
@@ -120,7 +120,7 @@ def causal_lca(
     window, span = frames * stride, (frames - 1) * stride + length
     steps = np.minimum(0.85 * balanced_steps(atoms, stride), 0.5)
     profile = 4 ** (np.arange(frames) / frames)  # the oldest frame has the lowest threshold
-    governor = Governor(fs, hop * stride, snr_db, spike_rate)
+    controller = Controller(fs, hop * stride, snr_db, spike_rate)
     if threshold is None:
         remover = OffsetRemover(fs, length)
         for start in range(0, len(sound), hop * stride):
@@ -137,7 +137,7 @@ def causal_lca(
         heard = sound[start : start + window]
         unexplained = np.pad(heard, (0, max(0, span - window)))[:span] - decoded[start:][:span]
         forced *= 0.97
-        level = max(threshold or governor.threshold(np.mean(heard**2)), forced)
+        level = max(threshold or controller.threshold(np.mean(heard**2)), forced)
         may_fire = np.arange(first, first + frames) >= before - reach
         u, v, a = potential[:, here], velocity[:, here], code[:, here]
         for _ in range(-(-160 * hop // frames)):
@@ -152,6 +152,8 @@ def causal_lca(
         decoded[start:][:span] += synthesize(a[:, :hop], atoms, stride, span)
         oldest = slice(start, start + hop * stride)
         error = np.sum((sound[oldest] - decoded[oldest]) ** 2)
-        governor.record(np.sum(sound[oldest] ** 2), error, int(np.count_nonzero(a[:, :hop])), level)
+        controller.record(
+            np.sum(sound[oldest] ** 2), error, int(np.count_nonzero(a[:, :hop])), level
+        )
     coefficients: Floats = code[:, before - reach : end]
     return coefficients

@@ -30,8 +30,8 @@ class Coder(Protocol):
         sounds: Tensor,
         start: Tensor | None,
         truncate: int,
-        at_losses: Tensor,
-        at_coefficients: Tensor | None,
+        grad_losses: Tensor,
+        grad_coefficients: Tensor | None,
         to_sounds: bool,
     ) -> tuple[Tensor, Tensor | None]:
         """The gradients at the atoms and, if `to_sounds`, at the sounds.
@@ -88,15 +88,15 @@ class CpuCoder:
         sounds: Tensor,
         start: Tensor | None,
         truncate: int,
-        at_losses: Tensor,
-        at_coefficients: Tensor | None,
+        grad_losses: Tensor,
+        grad_coefficients: Tensor | None,
         to_sounds: bool,
     ) -> tuple[Tensor, Tensor | None]:
-        from_above = at_losses.numpy(), _array(at_coefficients)
-        at_atoms, at_sounds = self._native.backward(
+        from_above = grad_losses.numpy(), _array(grad_coefficients)
+        grad_atoms, grad_sounds = self._native.backward(
             sounds.numpy(), _array(start), truncate, *from_above, to_sounds
         )
-        return torch.from_numpy(at_atoms), _tensor(at_sounds)
+        return torch.from_numpy(grad_atoms), _tensor(grad_sounds)
 
 
 class CudaCoder:
@@ -127,12 +127,12 @@ class CudaCoder:
         sounds: Tensor,
         start: Tensor | None,
         truncate: int,
-        at_losses: Tensor,
-        at_coefficients: Tensor | None,
+        grad_losses: Tensor,
+        grad_coefficients: Tensor | None,
         to_sounds: bool,
     ) -> tuple[Tensor, Tensor | None]:
         outputs = sounds.new_empty(self._shape), torch.empty_like(sounds) if to_sounds else None
-        addresses = [_address(tensor) for tensor in (at_losses, at_coefficients, *outputs)]
+        addresses = [_address(tensor) for tensor in (grad_losses, grad_coefficients, *outputs)]
         self._native.backward(
             _rows(sounds), _address(start), truncate, addresses, *_placement(sounds)
         )

@@ -46,8 +46,8 @@ class UnevenCoder:
         sounds: Tensor,
         start: Tensor | None,
         truncate: int,
-        at_losses: Tensor,
-        at_coefficients: Tensor | None,
+        grad_losses: Tensor,
+        grad_coefficients: Tensor | None,
         to_sounds: bool,
     ) -> tuple[Tensor, Tensor | None]:
         def back(rows: list[int], length: int) -> tuple[Tensor, Tensor | None]:
@@ -56,14 +56,14 @@ class UnevenCoder:
                 sounds[rows, :length].contiguous(),
                 _cut(start, rows, 1 if self._has_state else 2, frames),
                 truncate,
-                at_losses[rows],
-                _cut(at_coefficients, rows, 2, frames),
+                grad_losses[rows],
+                _cut(grad_coefficients, rows, 2, frames),
                 to_sounds,
             )
 
-        at_atoms, at_sounds = zip(*self._each(back), strict=True)
-        joined = self._joined(at_sounds, 1, sounds.shape[1]) if to_sounds else None
-        return reduce(torch.add, at_atoms), joined
+        grad_atoms, grad_sounds = zip(*self._each(back), strict=True)
+        joined = self._joined(grad_sounds, 1, sounds.shape[1]) if to_sounds else None
+        return reduce(torch.add, grad_atoms), joined
 
     def _each(self, work: Callable[[list[int], int], Returned]) -> list[Returned]:
         def named(length: int) -> Returned:

@@ -65,7 +65,7 @@ def results(device, x, dictionary=SMALL, solver=SOLVER, gains=(-3, 0.01), state=
     terms = out.loss, (out.coefficients * weights.to(device)).sum()
     objective = sum(gain * term for gain, term in zip(gains, terms, strict=True) if gain)
     gradients = torch.autograd.grad(objective, inputs)
-    found = out._asdict() | dict(zip(("at_x", "at_atoms"), gradients, strict=True))
+    found = out._asdict() | dict(zip(("at_x", "grad_atoms"), gradients, strict=True))
     assert all(each.device.type == device for each in found.values() if each is not None)
     return {name: each.detach().cpu() for name, each in found.items() if each is not None}
 
@@ -200,7 +200,7 @@ def test_memory_grows_with_the_truncation_only(card, monkeypatch):
     monkeypatch.setenv("BASILAR_CUDA_MEGABYTES", "1")
     options = {"x": clips(count=1), "solver": bs.PaperLCA(0.02, 0.05, 60)}
     with card() as device:
-        assert results(device, **options)["at_atoms"].any()
+        assert results(device, **options)["grad_atoms"].any()
         with pytest.raises(MemoryError, match=r"needs \d+ MB.*truncate"):
             results(device, **options, truncate=None)
 
@@ -208,7 +208,7 @@ def test_memory_grows_with_the_truncation_only(card, monkeypatch):
 @pytest.mark.parametrize("cuda", ["emulator"], indirect=True)
 def test_memory_in_pytorchs_cache_is_used(card, monkeypatch):
     with card():
-        expected = results("cpu", clips(), gains=(1, 0))["at_atoms"]
+        expected = results("cpu", clips(), gains=(1, 0))["grad_atoms"]
         atoms = torch.tensor(SMALL.atoms, requires_grad=True)
         let_torch_hold_the_card(monkeypatch)
         loss = bt.lca(clips(), atoms, SMALL.stride, SOLVER, truncate=3, fs=FS).loss
@@ -241,7 +241,7 @@ def test_work_goes_on_the_current_stream(cuda, card):
         torch.cuda._sleep(200_000_000)
         out.loss.backward()
         assert torch.equal(out.loss.cpu(), expected["loss"])
-        assert_close(atoms.grad.cpu(), results("cpu", clips(), gains=(1, 0))["at_atoms"], 2e-3)
+        assert_close(atoms.grad.cpu(), results("cpu", clips(), gains=(1, 0))["grad_atoms"], 2e-3)
 
 
 @pytest.mark.parametrize(

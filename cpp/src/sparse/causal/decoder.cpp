@@ -11,7 +11,7 @@ struct Decoder::State {
   const Dictionary dictionary;
   const std::int64_t first;
   std::int64_t position = first;
-  lca::OverlapAdd sum{dictionary.tables().atoms()};
+  sparse::OverlapAdd sum{dictionary.tables().atoms()};
 };
 
 Decoder::Decoder(const Dictionary& dictionary, std::int64_t first)
@@ -27,7 +27,7 @@ std::int64_t Decoder::position() const { return state_->position; }
 
 void Decoder::process(const SpikeView& spikes, std::span<float> sound) {
   auto& [dictionary, first, position, sum] = *state_;
-  lca::check_spikes(spikes, dictionary.channels());
+  sparse::check_spikes(spikes, dictionary.channels());
   const std::int64_t end = position + std::ssize(sound);
   if (!spikes.sample.empty()) {
     require(spikes.sample.front() >= position || position == first, "a spike at sample ",

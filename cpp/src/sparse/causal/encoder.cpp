@@ -6,19 +6,18 @@
 #include "ops/samples.h"
 #include "runtime/denormals.h"
 #include "runtime/error.h"
-#include "sparse/causal/governor.h"
-#include "sparse/causal/offset.h"
+#include "sparse/baseline/baseline.h"
+#include "sparse/causal/controller.h"
 #include "sparse/causal/overlap_add.h"
 #include "sparse/causal/slide.h"
 #include "sparse/causal/window.h"
 #include "sparse/fields.h"
-#include "sparse/plan.h"
 
 namespace basilar {
 namespace {
 
 constexpr double kLongestHopSeconds = 1.0 / 300;
-constexpr int kFewestHopsInWindow = 6;
+constexpr int kMinHopsInWindow = 6;
 constexpr double kActivePerSecond = 12000;
 constexpr double kDecibelsOfOneASample = 15, kPeakOfMeanRate = 3, kMaxActiveASample = 2;
 constexpr double kMaxNeurons = 1 << 24;
@@ -31,7 +30,7 @@ double active_per_second(const std::optional<Goal>& goal, double fs) {
   return std::max(kActivePerSecond, std::min(needed, kMaxActiveASample * fs));
 }
 
-lca::WindowShape window_shape(const Dictionary& dictionary, const EncoderOptions& options) {
+sparse::WindowShape window_shape(const Dictionary& dictionary, const EncoderOptions& options) {
   const double frame_seconds = dictionary.stride() / dictionary.fs();
   const auto whole_frames = [&](double seconds) {
     return std::floor(seconds / frame_seconds + 1e-9);
@@ -43,7 +42,7 @@ lca::WindowShape window_shape(const Dictionary& dictionary, const EncoderOptions
   require(frames * padded(dictionary.channels()) <= kMaxNeurons, "a latency of ", options.latency,
           " seconds is too long for so many channels at so short a stride");
   const double hop = std::max(
-      1.0, std::min(std::floor(frames / kFewestHopsInWindow), whole_frames(kLongestHopSeconds)));
+      1.0, std::min(std::floor(frames / kMinHopsInWindow), whole_frames(kLongestHopSeconds)));
   const int max_active = options.max_active.value_or(
       std::max(1, static_cast<int>(std::lround(active_per_second(options.goal, dictionary.fs()) *
                                                frames * frame_seconds))));
@@ -62,7 +61,7 @@ class Encoder::State {
         stride_(dictionary.stride()),
         hop_samples_(shape_.hop * stride_),
         latency_(shape_.frames * stride_),
-        governor_(options.goal, dictionary.fs(), hop_samples_),
+        controller_(options.goal, dictionary.fs(), hop_samples_),
         window_(dictionary.tables(), shape_, execution),
         decoding_(dictionary.tables().atoms()),
         measure_(BASILAR_SELECT(measure_samples)),
@@ -114,7 +113,7 @@ class Encoder::State {
     bool resting = true;
     int gathered = 0;  // samples of the next hop
     std::int64_t silent_hops = 0;
-    std::span<const lca::Spike> waiting = {};
+    std::span<const sparse::Spike> waiting = {};
     std::int64_t waiting_origin = 0;  // the sample of their frame 0
     double energy = 0, error = 0;
   };
@@ -152,7 +151,7 @@ class Encoder::State {
       std::ranges::fill(given_, 0.f);
       std::ranges::fill(recent_, 0.f);
       offset_.reset();
-      governor_.reset();
+      controller_.reset();
       window_.reset();
       decoding_.reset();
     }
@@ -175,14 +174,14 @@ class Encoder::State {
     std::ranges::copy(std::span(given_).last(hop_samples_), newest.begin());
     if (removes_offset_) offset_.process(newest);
     const double power = energy_of(recent_) / latency_;
-    stream_.waiting = window_.advance(newest, governor_.threshold(power));
+    stream_.waiting = window_.advance(newest, controller_.threshold(power));
     stream_.waiting_origin = stream_.position - latency_;
     judge_oldest_hop();
-    lca::slide(given_, hop_samples_);
-    lca::slide(recent_, hop_samples_);
+    sparse::slide(given_, hop_samples_);
+    sparse::slide(recent_, hop_samples_);
     stream_.gathered = 0;
     stream_.silent_hops = power > 0 || !stream_.waiting.empty() ? 0 : stream_.silent_hops + 1;
-    if (stream_.silent_hops > governor_.memory_hops()) {
+    if (stream_.silent_hops > controller_.memory_hops()) {
       stream_.resting = true;
       stream_.silent_hops = 0;
     }
@@ -191,7 +190,7 @@ class Encoder::State {
   void judge_oldest_hop() {
     const std::span<float> residual = residual_;
     int taken = 0;
-    for (const lca::Spike& spike : stream_.waiting) {
+    for (const sparse::Spike& spike : stream_.waiting) {
       decoding_.take(residual.subspan(taken, spike.frame * stride_ - taken));
       taken = spike.frame * stride_;
       decoding_.add(spike.channel, spike.amplitude);
@@ -199,8 +198,8 @@ class Encoder::State {
     decoding_.take(residual.subspan(taken));
     const auto sound = std::span(recent_).first(hop_samples_);
     std::ranges::transform(sound, residual, residual.begin(), std::minus{});
-    governor_.record({energy_of(sound), energy_of(residual),
-                      static_cast<int>(stream_.waiting.size()), window_.threshold()});
+    controller_.record({energy_of(sound), energy_of(residual),
+                        static_cast<int>(stream_.waiting.size()), window_.threshold()});
 
     // The decoding lacks the offset, so to the listener that is error too.
     for (int n = 0; n < hop_samples_; ++n) residual[n] += given_[n] - sound[n];
@@ -219,14 +218,14 @@ class Encoder::State {
   }
 
   const Dictionary dictionary_;  // keeps the tables alive
-  const lca::WindowShape shape_;
+  const sparse::WindowShape shape_;
   const int stride_, hop_samples_, latency_;
-  lca::Governor governor_;
-  lca::Window window_;
-  lca::OverlapAdd decoding_;
+  sparse::CausalController controller_;
+  sparse::Window window_;
+  sparse::OverlapAdd decoding_;
   decltype(&measure_samples<Isa::sse2>) measure_;
   const bool removes_offset_;
-  lca::OffsetRemover offset_;
+  sparse::OffsetRemover offset_;
   std::vector<float> given_;   // the samples under the window
   std::vector<float> recent_;  // the same without their offset
   std::vector<float> residual_;

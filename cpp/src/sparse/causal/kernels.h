@@ -3,7 +3,7 @@
 
 #include "sparse/kernels.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // `add_drive` reads up to this many strides of zeros on each side of its samples.
 inline constexpr int kDriveMargin = 8;
@@ -33,4 +33,4 @@ struct Competition {
 template <Isa>
 int compete(const Competition& neurons, Spike* spikes);
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

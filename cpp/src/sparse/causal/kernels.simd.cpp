@@ -2,7 +2,7 @@
 
 #include "runtime/simd.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 constexpr int kGroupVectors = kLanes / kWidth;
@@ -92,4 +92,4 @@ int compete<kIsa>(const Competition& neurons, Spike* spikes) {
                                  : compete_in<false>(neurons, spikes);
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

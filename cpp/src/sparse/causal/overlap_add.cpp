@@ -4,7 +4,7 @@
 
 #include "sparse/causal/slide.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 OverlapAdd::OverlapAdd(const AtomsView& atoms)
     : atoms_(atoms),
@@ -32,4 +32,4 @@ void OverlapAdd::reset() {
   next_ = 0;
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -6,7 +6,7 @@
 #include "runtime/aligned.h"
 #include "sparse/kernels.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 class OverlapAdd {
  public:
@@ -26,4 +26,4 @@ class OverlapAdd {
   int next_ = 0;
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

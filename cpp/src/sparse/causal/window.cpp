@@ -6,7 +6,7 @@
 
 #include "sparse/causal/slide.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 // These were fitted on spoken words.
@@ -122,4 +122,4 @@ std::span<const Spike> Window::retire() {
   return std::span(retired_).first(retired);
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

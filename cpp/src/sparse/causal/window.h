@@ -8,7 +8,7 @@
 #include "sparse/causal/kernels.h"
 #include "sparse/dictionary/tables.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 struct WindowShape {
   int frames;
@@ -55,4 +55,4 @@ class Window {
   float forced_threshold_ = 0;
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -24,15 +24,15 @@ __device__ inline int nth_bit(unsigned mask, int rank) {
 }
 
 // Calls visit(ActiveQuad) in all lanes for each 32 active quads among the words that lie from
-// `begin` to `end` in time, as far as they are in the sound of `cell`. Which lane gets which quad
-// depends only on the masks in that range, so a sum does not depend on where its sound lies.
+// `begin` to `end` in time, as far as they are in the sound of `segment`. Which lane gets which
+// quad depends only on the masks in that range, so a sum does not depend on where its sound lies.
 template <class Visit>
 __device__ __forceinline__ void for_each_active(const Warp& warp, const Geometry& geometry,
-                                                const Cell& cell, Span<const unsigned> masks,
+                                                const Segment& segment, Span<const unsigned> masks,
                                                 int begin, int end, Visit visit) {
   const int groups = geometry.groups, first_word = begin * groups;
-  const int lowest = cell.sound_begin * geometry.cell_words();
-  const int limit = min(end * groups, cell.sound_end * geometry.cell_words());
+  const int lowest = segment.sound_begin * geometry.segment_words();
+  const int limit = min(end * groups, segment.sound_end * geometry.segment_words());
   for (int base = first_word; base < limit; base += kWarp) {
     const int own = base + warp.lane;
     const unsigned mask = own >= lowest && own < limit ? masks[own] : 0;

@@ -1,16 +1,16 @@
-// The passes over the samples that sparse/baseline.h needs.
+// The passes over the samples that sparse/baseline/baseline.h needs.
 #pragma once
 
-#include "sparse/cuda/tallies.cuh"
+#include "sparse/cuda/statistics.cuh"
 
 namespace basilar::cuda {
 
-__device__ __forceinline__ void run(const SumCells& kernel, const Warp& warp) {
+__device__ __forceinline__ void run(const SumSegments& kernel, const Warp& warp) {
   const int index = static_cast<int>(warp.task);
-  const Span<const float> samples = samples_of(kernel.cells[index], index, kernel.geometry);
-  const int step = kernel.geometry.cell_samples() / lca::kStepsACell;
-  lca::CellSums sums = {{0, static_cast<int>(samples.size)}, {}, {}};
-  for (int part = 0; part < lca::kStepsACell; ++part) {
+  const Span<const float> samples = samples_of(kernel.segments[index], index, kernel.geometry);
+  const int step = kernel.geometry.segment_samples() / sparse::kKnotsPerSegment;
+  sparse::SegmentSums sums = {{0, static_cast<int>(samples.size)}, {}, {}};
+  for (int part = 0; part < sparse::kKnotsPerSegment; ++part) {
     double plain = 0, moment = 0;
     for (int n = warp.lane; n < min(step, sums.whole.samples - part * step); n += kWarp) {
       const double sample = samples[part * step + n];
@@ -24,13 +24,14 @@ __device__ __forceinline__ void run(const SumCells& kernel, const Warp& warp) {
 }
 
 __device__ __forceinline__ void run(const SubtractBaseline& kernel, const Warp& warp) {
-  const int index = static_cast<int>(warp.task), size = kernel.geometry.cell_samples();
-  const Span<const float> samples = samples_of(kernel.cells[index], index, kernel.geometry);
-  const int step = size / lca::kStepsACell;
+  const int index = static_cast<int>(warp.task), size = kernel.geometry.segment_samples();
+  const Span<const float> samples = samples_of(kernel.segments[index], index, kernel.geometry);
+  const int step = size / sparse::kKnotsPerSegment;
   for (int n = warp.lane; n < samples.size; n += kWarp) {
-    const std::int64_t knot = warp.task * lca::kStepsACell + n / step;
+    const std::int64_t knot = warp.task * sparse::kKnotsPerSegment + n / step;
     kernel.samples[warp.task * size + n] =
-        samples[n] - lca::between_knots(kernel.knots[knot], kernel.knots[knot + 1], n % step, step);
+        samples[n] -
+        sparse::between_knots(kernel.knots[knot], kernel.knots[knot + 1], n % step, step);
   }
 }
 

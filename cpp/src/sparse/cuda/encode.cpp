@@ -29,24 +29,24 @@ std::vector<ClipSummary> encode(const DeviceDictionary& dictionary,
                                 const SpikeSink& sink, const EncodeOptions& options,
                                 const Placement& placement, const Execution& execution) {
   const Solver solver(dictionary, options, placement, execution);
-  const lca::Grid& grid = solver.plan.grid;
+  const sparse::Grid& grid = solver.schedule.grid;
   const Stream stream(solver.tables.device, placement.stream);
   const Splitter splitter = solver.splitter(stream, std::numeric_limits<std::int64_t>::max());
   std::vector<ClipSummary> summaries(clips.size());
   std::vector<Job> jobs;
-  std::int64_t cells = 0;
+  std::int64_t segments = 0;
   for (std::size_t clip = 0; clip < clips.size(); ++clip) {
     const std::int64_t samples = std::ssize(clips[clip]);
-    for (std::int64_t kept = 0; kept < grid.cells(samples);) {
+    for (std::int64_t kept = 0; kept < grid.segments(samples);) {
       const Excerpt excerpt = splitter.cut(kept, samples);
-      if (cells > 0 && cells + grid.cells(excerpt.samples) > splitter.batch_capacity()) {
+      if (segments > 0 && segments + grid.segments(excerpt.samples) > splitter.batch_capacity()) {
         solver.solve(stream, jobs, sink);
         jobs.clear();
-        cells = 0;
+        segments = 0;
       }
       jobs.push_back({excerpt, clips[clip].data() + excerpt.first_sample, &summaries[clip],
                       clips.size() > 1 ? "clip " + std::to_string(clip) : ""});
-      cells += grid.cells(excerpt.samples);
+      segments += grid.segments(excerpt.samples);
       kept = excerpt.kept_end;
     }
   }
@@ -74,7 +74,7 @@ struct LongEncoder::State {
   const Solver solver;
   const MemoryHold hold;  // from one excerpt to the next
   const Splitter splitter;
-  std::int64_t kept = 0;        // the cells that are done
+  std::int64_t kept = 0;        // the segments that are done
   std::vector<float> gathered;  // from the first sample that the next excerpt needs
   ClipSummary summary;
 };
@@ -94,7 +94,7 @@ void LongEncoder::push(std::span<const float> samples, SpikeList& spikes) {
   check_samples(samples, state->samples());
   // One sample more than an excerpt holds shows that the sound goes on after it.
   const std::size_t full = std::max<std::int64_t>(0, state->splitter.capacity() - 1) *
-                               state->solver.geometry.cell_samples() +
+                               state->solver.geometry.segment_samples() +
                            1;
   state->gathered.reserve(full);
   while (!samples.empty()) {

@@ -6,7 +6,7 @@
 #include "sparse/cuda/learning/network.cuh"
 #include "sparse/cuda/neurons.cuh"
 #include "sparse/cuda/spikes.cuh"
-#include "sparse/cuda/tallies.cuh"
+#include "sparse/cuda/statistics.cuh"
 #include "sparse/cuda/trim.cuh"
 
 namespace basilar::cuda {
@@ -28,10 +28,10 @@ void launch(const Stream& stream, std::int64_t tasks, const Kernel& kernel) {
 }
 
 template void launch(const Stream&, std::int64_t, const Survey&);
-template void launch(const Stream&, std::int64_t, const SumCells&);
+template void launch(const Stream&, std::int64_t, const SumSegments&);
 template void launch(const Stream&, std::int64_t, const SubtractBaseline&);
 template void launch(const Stream&, std::int64_t, const Project&);
-template void launch(const Stream&, std::int64_t, const Steer&);
+template void launch(const Stream&, std::int64_t, const Control&);
 template void launch(const Stream&, std::int64_t, const Iterate&);
 template void launch(const Stream&, std::int64_t, const Trim&);
 template void launch(const Stream&, std::int64_t, const Measure&);

@@ -4,32 +4,33 @@
 
 #include "basilar/nonlinearity.h"
 #include "runtime/cuda/stream.h"
-#include "sparse/baseline.h"
+#include "sparse/baseline/baseline.h"
+#include "sparse/controller.h"
 #include "sparse/cuda/layout.h"
-#include "sparse/steering.h"
 
 namespace basilar::cuda {
 
-// A task a cell. Tallies the sound with no spikes; the energy is NaN if a sample is not allowed.
+// A task a segment. Measures the sound with no spikes; the energy is NaN if a sample is not
+// allowed.
 struct Survey {
   Geometry geometry;
-  Span<const Cell> cells;
+  Span<const Segment> segments;
   float largest_sample;
-  Span<lca::Tally> tallies;
-  Span<float> cell_peaks;  // set to zero
+  Span<sparse::Statistics> statistics;
+  Span<float> segment_peaks;  // set to zero
 };
 
-// A task a cell. Fills in all but the energy.
-struct SumCells {
+// A task a segment. Fills in all but the energy.
+struct SumSegments {
   Geometry geometry;
-  Span<const Cell> cells;
-  Span<lca::CellSums> sums;
+  Span<const Segment> segments;
+  Span<sparse::SegmentSums> sums;
 };
 
-// A task a cell. Its samples and knots lie at its own index in whole cells.
+// A task a segment. Its samples and knots lie at its own index in whole segments.
 struct SubtractBaseline {
   Geometry geometry;
-  Span<const Cell> cells;
+  Span<const Segment> segments;
   Span<const float> knots;
   Span<float> samples;
 };
@@ -37,76 +38,76 @@ struct SubtractBaseline {
 // A task a tile. Finds the drive, and puts the neurons at rest.
 struct Project {
   Geometry geometry;
-  Span<const Cell> cells;
+  Span<const Segment> segments;
   FilterBank atoms;  // a source is one phase of the samples within the stride
   Span<Quad> drive;
   Span<TileState> tiles;
-  Span<float> cell_peaks;  // [cell][group]: the largest drive in that group or above it
+  Span<float> segment_peaks;  // [segment][group]: the largest drive in that group or above it
   Span<unsigned> even_masks;
   Span<unsigned> odd_masks;
 };
 
-// A task for each 32 cells. Sets their ramps for a stage.
-struct Steer {
+// A task for each 32 segments. Sets their ramps for an interval.
+struct Control {
   int groups;
-  Span<const Cell> cells;
-  lca::Steering steering;
-  lca::Stage stage;
-  bool first_stage;
-  Span<const float> cell_peaks;
-  Span<const lca::Level> levels;
-  Span<const lca::Tally> tallies;
-  Span<lca::Ramp> ramps;
+  Span<const Segment> segments;
+  sparse::Controller controller;
+  sparse::Interval interval;
+  bool first_interval;
+  Span<const float> segment_peaks;
+  Span<const sparse::Level> levels;
+  Span<const sparse::Statistics> statistics;
+  Span<sparse::Ramp> ramps;
 };
 
 // A task a tile. One iteration of the LCA.
 struct Iterate {
   Geometry geometry;
-  Span<const Cell> cells;
+  Span<const Segment> segments;
   FilterBank inhibition;
   Nonlinearity nonlinearity;
   int iteration;
   float max_charge;  // of any uninhibited neuron after this iteration, as a part of its drive
   Span<const float> steps;
-  Span<const float> cell_peaks;  // empty unless the upper groups may rest
+  Span<const float> segment_peaks;  // empty unless the upper groups may rest
   Span<const Quad> drive;
   Span<Quad> potential;
   Span<TileState> tiles;
-  Span<const lca::Ramp> ramps_before;
-  Span<lca::Ramp> ramps_after;
+  Span<const sparse::Ramp> ramps_before;
+  Span<sparse::Ramp> ramps_after;
   Activity before;
   Activity after;
 };
 
-// A task a cell. Copies its spikes, but for as many of the weakest as its ramp drops.
+// A task a segment. Copies its spikes, but for as many of the weakest as its ramp drops.
 struct Trim {
   Geometry geometry;
-  Span<const Cell> cells;
-  Span<const lca::Ramp> ramps;
+  Span<const Segment> segments;
+  Span<const sparse::Ramp> ramps;
   Activity before;
   Activity after;
 };
 
-// A task a cell. Updates its error and its number of spikes.
+// A task a segment. Updates its error and its number of spikes.
 struct Measure {
   Geometry geometry;
-  Span<const Cell> cells;
+  Span<const Segment> segments;
   Atoms atoms;
   Activity activity;
-  Span<lca::Tally> tallies;
+  Span<sparse::Statistics> statistics;
 };
 
-struct CellSpikes {
-  int cell;
+struct SegmentSpikes {
+  int segment;
   std::int64_t first_spike;
   std::int64_t first_sample;
 };
 
-// A task for each of `lists`. Writes a cell's spikes in order of sample, then channel.
+// A task for each of `lists`. Writes a segment's spikes in order of sample, then channel.
 struct Compact {
   Geometry geometry;
   Activity activity;
-  Span<const CellSpikes> lists;
+  Span<const SegmentSpikes> lists;
   Span<std::int32_t> channel;
   Span<std::int64_t> sample;
   Span<float> amplitude;

@@ -47,32 +47,32 @@ struct Atoms {
   int length;
 };
 
-// As lca::Grid. The cells of all the sounds that are solved together lie end to end.
+// As sparse::Grid. The segments of all the sounds that are solved together lie end to end.
 struct Geometry {
   int groups;
   int stride;
   int reach;  // the largest lag, in frames, at which atoms overlap
-  int cell_frames;
+  int segment_frames;
 
-  __host__ __device__ int cell_samples() const { return cell_frames * stride; }
-  __host__ __device__ int cell_tiles() const { return cell_frames / kTileFrames; }
-  __host__ __device__ int cell_words() const { return cell_frames / kWordFrames * groups; }
-  __host__ __device__ int cell_quads() const { return cell_frames / kQuadFrames; }  // in time
+  __host__ __device__ int segment_samples() const { return segment_frames * stride; }
+  __host__ __device__ int segment_tiles() const { return segment_frames / kTileFrames; }
+  __host__ __device__ int segment_words() const { return segment_frames / kWordFrames * groups; }
+  __host__ __device__ int segment_quads() const { return segment_frames / kQuadFrames; }  // in time
 
-  // Where a channel's quad lies, `time` quads after the start of the first cell.
+  // Where a channel's quad lies, `time` quads after the start of the first segment.
   __device__ int quad_index(unsigned time, unsigned channel) const {
     return (time / 2 * groups + channel / kGroupChannels) * kWarp + time % 2 * kGroupChannels +
            channel % kGroupChannels;
   }
 };
 
-struct Cell {
+struct Segment {
   Span<const float> sound;
-  int sound_begin;  // the sound's cells; the first is the padding before it
+  int sound_begin;  // the sound's segments; the first is the padding before it
   int sound_end;
-  int frame_begin;  // those of this cell that may fire
+  int frame_begin;  // those of this segment that may fire
   int frame_end;
-  std::int64_t place;  // among the cells of the whole sound, of which this may be an excerpt
+  std::int64_t place;  // among the segments of the whole sound, of which this may be an excerpt
 };
 
 // The neurons' outputs. A quad is valid only if its bit is set, and is zero otherwise.

@@ -9,31 +9,32 @@ namespace basilar::cuda {
 
 // A warp's tile, and its lane's three quads in it.
 struct Tile {
-  __device__ Tile(const Warp& warp, const Geometry& geometry, Span<const Cell> cells)
+  __device__ Tile(const Warp& warp, const Geometry& geometry, Span<const Segment> segments)
       : index(static_cast<int>(warp.task)),
         lane(warp.lane),
         groups(geometry.groups),
         time(index / groups),
         group(index - time * groups),
-        cell_index(time / geometry.cell_tiles()),
-        first_frame((time - cell_index * geometry.cell_tiles()) * kTileFrames),
-        cell(cells[cell_index]) {}
+        segment_index(time / geometry.segment_tiles()),
+        first_frame((time - segment_index * geometry.segment_tiles()) * kTileFrames),
+        segment(segments[segment_index]) {}
 
   __device__ int word(int nth) const { return (time * kTileWords + nth) * groups + group; }
   __device__ int quad(int nth) const { return word(nth) * kWarp + lane; }
-  __device__ int peak(int of_group) const { return cell_index * groups + of_group; }
+  __device__ int peak(int of_group) const { return segment_index * groups + of_group; }
 
   __device__ bool can_fire() const {
-    return max(first_frame, cell.frame_begin) < min(first_frame + kTileFrames, cell.frame_end);
+    return max(first_frame, segment.frame_begin) <
+           min(first_frame + kTileFrames, segment.frame_end);
   }
   __device__ bool can_fire(int nth, int frame) const {
     frame += first_frame + nth * kWordFrames + lane / kGroupChannels * kQuadFrames;
-    return frame >= cell.frame_begin && frame < cell.frame_end;
+    return frame >= segment.frame_begin && frame < segment.frame_end;
   }
 
-  const int index, lane, groups, time, group, cell_index;
-  const int first_frame;  // in the cell
-  const Cell cell;
+  const int index, lane, groups, time, group, segment_index;
+  const int first_frame;  // in the segment
+  const Segment segment;
 };
 
 // One phase of the samples within the stride, over four frames.
@@ -49,15 +50,15 @@ __device__ inline Quad sample_quad(Span<const float> sound, std::int64_t first, 
 
 __device__ __forceinline__ void run(const Project& kernel, const Warp& warp) {
   const Geometry& geometry = kernel.geometry;
-  const Tile tile(warp, geometry, kernel.cells);
+  const Tile tile(warp, geometry, kernel.segments);
   if (warp.lane < kTileWords) {
     kernel.even_masks[tile.word(warp.lane)] = kernel.odd_masks[tile.word(warp.lane)] = 0;
   }
   if (!tile.can_fire()) return;
 
-  const Span<const float> sound = tile.cell.sound;
+  const Span<const float> sound = tile.segment.sound;
   const std::int64_t first_sample =
-      std::int64_t{tile.cell_index - tile.cell.sound_begin - 1} * geometry.cell_samples() +
+      std::int64_t{tile.segment_index - tile.segment.sound_begin - 1} * geometry.segment_samples() +
       tile.first_frame * geometry.stride;
   const int phases = kernel.atoms.sources;
   const int count = divide_up(kTileFrames + geometry.reach, kQuadFrames) * phases;
@@ -84,7 +85,8 @@ __device__ __forceinline__ void run(const Project& kernel, const Warp& warp) {
   if (warp.lane == 0) kernel.tiles[tile.index] = {peak, false};
   for (int group = warp.lane; group <= tile.group; group += kWarp) {
     // Floats that are not negative are ordered as their bits are.
-    atomicMax(reinterpret_cast<int*>(&kernel.cell_peaks[tile.peak(group)]), __float_as_int(peak));
+    atomicMax(reinterpret_cast<int*>(&kernel.segment_peaks[tile.peak(group)]),
+              __float_as_int(peak));
   }
 }
 
@@ -108,7 +110,7 @@ __device__ __forceinline__ void add_spikes(const Warp& warp, const Geometry& geo
                                            const Tile& tile, const Activity& activity,
                                            TileSum& sum) {
   const int margin = divide_up(geometry.reach, kWordFrames), first = tile.time * kTileWords;
-  for_each_active(warp, geometry, tile.cell, activity.masks, first - margin,
+  for_each_active(warp, geometry, tile.segment, activity.masks, first - margin,
                   first + kTileWords + margin, [&](const ActiveQuad& active) {
                     sum.add(active.present, active.channel, active.quad - 2 * margin,
                             [&] { return load_once(activity.quads[active.index]); });
@@ -148,16 +150,16 @@ __device__ __forceinline__ void fire(const Tile& tile, int nth, const Quad& pote
 
 __device__ __forceinline__ void run(const Iterate& kernel, const Warp& warp) {
   const Geometry& geometry = kernel.geometry;
-  const Tile tile(warp, geometry, kernel.cells);
-  lca::Ramp ramp = kernel.ramps_before[tile.cell_index];
+  const Tile tile(warp, geometry, kernel.segments);
+  sparse::Ramp ramp = kernel.ramps_before[tile.segment_index];
   ramp.threshold *= ramp.factor;
   if (tile.first_frame == 0 && tile.group == 0 && warp.lane == 0) {
-    kernel.ramps_after[tile.cell_index] = ramp;
+    kernel.ramps_after[tile.segment_index] = ramp;
   }
   if (!tile.can_fire()) return;
   const TileState state = kernel.tiles[tile.index];
-  const bool resting = !state.awake && tile.group > 0 && kernel.cell_peaks.size > 0;
-  if (resting && lca::stays_at_rest(ramp.threshold, kernel.cell_peaks[tile.peak(tile.group)]))
+  const bool resting = !state.awake && tile.group > 0 && kernel.segment_peaks.size > 0;
+  if (resting && sparse::stays_at_rest(ramp.threshold, kernel.segment_peaks[tile.peak(tile.group)]))
     return;
 
   TileSum inhibition(warp, kernel.inhibition, tile.group);

@@ -1,4 +1,4 @@
-// Runs a plan over the excerpts that are in the GPU's memory together.
+// Runs a schedule over the excerpts that are in the GPU's memory together.
 #pragma once
 
 #include <span>
@@ -17,7 +17,7 @@ class Sounds;
 struct Job {
   Excerpt excerpt;
   const float* samples;  // the excerpt's
-  ClipSummary* summary;  // of the whole clip; the kept cells are added to it
+  ClipSummary* summary;  // of the whole clip; the kept segments are added to it
   std::string context;   // to put before the message of a refusal
 };
 
@@ -26,8 +26,8 @@ struct Solver {
          const Execution& how);
 
   std::int64_t usable_bytes(const Stream& stream) const;
-  // What a cell takes beside its neurons and spikes.
-  std::int64_t other_bytes_a_cell() const;
+  // What a segment takes beside its neurons and spikes.
+  std::int64_t other_bytes_per_segment() const;
 
   // For the memory that is free now. Excerpts of over `host_samples` are not wanted.
   Splitter splitter(const Stream& stream, std::int64_t host_samples) const;
@@ -41,7 +41,7 @@ struct Solver {
   const Tables& tables;
   const Placement placement;
   const Execution execution;
-  const lca::Plan plan;
+  const sparse::Schedule schedule;
   const Geometry geometry;
 };
 

@@ -12,25 +12,25 @@ namespace basilar::cuda {
 Sounds::Sounds(const Solver& solver, const Stream& stream, std::span<const Job> work)
     : jobs(work), solver_(solver), stream_(stream) {
   lay_out();
-  const std::int64_t words = cells.size * solver.geometry.cell_words();
+  const std::int64_t words = segments.size * solver.geometry.segment_words();
   drive = stream.allocate<Quad>(words * kWarp);
   tiles = stream.allocate<TileState>(words / kTileWords);
-  tallies = stream.allocate<lca::Tally>(cells.size);
-  cell_peaks = stream.allocate<float>(cells.size * solver.geometry.groups);
+  statistics = stream.allocate<sparse::Statistics>(segments.size);
+  segment_peaks = stream.allocate<float>(segments.size * solver.geometry.groups);
   for (auto& parity : masks) parity = stream.allocate<unsigned>(words);
 
   whole = survey();
   refuse_bad_samples(whole);
-  if (solver.plan.baseline) take_baseline(*solver.plan.baseline);
+  if (solver.schedule.baseline) take_baseline(*solver.schedule.baseline);
   const auto surveyed = knots.empty() ? whole : survey();
   launch(stream, tiles.size,
-         Project{solver.geometry, cells, solver.tables.projection.view(), drive, tiles, cell_peaks,
-                 masks[0], masks[1]});
+         Project{solver.geometry, segments, solver.tables.projection.view(), drive, tiles,
+                 segment_peaks, masks[0], masks[1]});
   levels = find_levels(surveyed);
 }
 
 void Sounds::lay_out() {
-  const lca::Grid& grid = solver_.plan.grid;
+  const sparse::Grid& grid = solver_.schedule.grid;
   const bool staged = solver_.placement.memory == Memory::host;
   std::int64_t samples = 0;
   for (const Job& job : jobs) samples += job.excerpt.samples;
@@ -45,81 +45,81 @@ void Sounds::lay_out() {
       next += sound.size;
     }
     const int begin = static_cast<int>(layout_.size());
-    const int count = static_cast<int>(grid.cells(sound.size));
+    const int count = static_cast<int>(grid.segments(sound.size));
     starts.push_back(begin);
-    for (int cell = 0; cell < count; ++cell) {
-      const auto within = [&](std::int64_t frame) {
-        return static_cast<int>(
-            std::clamp<std::int64_t>(frame - grid.first_frame_of(cell), 0, grid.cell_frames));
-      };
-      layout_.push_back({sound, begin, begin + count, within(grid.begin_frame()),
-                         within(grid.end_frame(sound.size)), job.excerpt.first_cell + cell});
+    for (int segment = 0; segment < count; ++segment) {
+      const sparse::Range frames = grid.firing_frames(segment, sound.size);
+      layout_.push_back({sound, begin, begin + count, frames.begin, frames.end,
+                         job.excerpt.first_segment + segment});
     }
   }
-  cells = stream_.uploaded(layout_);
+  segments = stream_.uploaded(layout_);
 }
 
-std::vector<lca::Tally> Sounds::survey() const {
+std::vector<sparse::Statistics> Sounds::survey() const {
   // What is left without a baseline may be larger than a sample is allowed to be.
   const float largest = knots.empty() ? kLargestSample : INFINITY;
-  launch(stream_, cells.size, Survey{solver_.geometry, cells, largest, tallies, cell_peaks});
-  return stream_.downloaded(tallies);
+  launch(stream_, segments.size,
+         Survey{solver_.geometry, segments, largest, statistics, segment_peaks});
+  return stream_.downloaded(statistics);
 }
 
-void Sounds::take_baseline(const lca::BaselineRule& rule) {
-  const auto summed = stream_.allocate<lca::CellSums>(cells.size);
-  launch(stream_, cells.size, SumCells{solver_.geometry, cells, summed});
+void Sounds::take_baseline(const sparse::BaselineRule& rule) {
+  const auto summed = stream_.allocate<sparse::SegmentSums>(segments.size);
+  launch(stream_, segments.size, SumSegments{solver_.geometry, segments, summed});
   auto sums = stream_.downloaded(summed);
-  for (std::size_t cell = 0; cell < sums.size(); ++cell) {
-    sums[cell].whole.energy = static_cast<float>(whole[cell].energy);
+  for (std::size_t segment = 0; segment < sums.size(); ++segment) {
+    sums[segment].whole.energy = static_cast<float>(whole[segment].energy);
   }
   for (int begin : starts) {
     const int count = layout_[begin].sound_end - begin;
-    const auto own = lca::baseline_knots(rule, std::span(sums).subspan(begin, count), 0, count);
+    const auto own = sparse::baseline_knots(rule, std::span(sums).subspan(begin, count), 0, count);
     if (own.empty()) continue;
     // A sound's last knot takes the place of one in the next sound's padding.
-    knots.resize(cells.size * lca::kStepsACell + 1);
-    std::copy(own.begin() + 1, own.end(), &knots[std::int64_t{begin} * lca::kStepsACell + 1]);
+    knots.resize(segments.size * sparse::kKnotsPerSegment + 1);
+    std::copy(own.begin() + 1, own.end(),
+              &knots[std::int64_t{begin} * sparse::kKnotsPerSegment + 1]);
   }
   if (knots.empty()) return;
 
-  const std::int64_t size = solver_.geometry.cell_samples();
-  without_baseline_ = stream_.allocate<float>(cells.size * size);
-  launch(stream_, cells.size,
-         SubtractBaseline{solver_.geometry, cells, stream_.uploaded(knots), without_baseline_});
-  for (Cell& cell : layout_) {
-    cell.sound = without_baseline_.part((cell.sound_begin + 1) * size, cell.sound.size);
+  const std::int64_t size = solver_.geometry.segment_samples();
+  without_baseline_ = stream_.allocate<float>(segments.size * size);
+  launch(stream_, segments.size,
+         SubtractBaseline{solver_.geometry, segments, stream_.uploaded(knots), without_baseline_});
+  for (Segment& segment : layout_) {
+    segment.sound = without_baseline_.part((segment.sound_begin + 1) * size, segment.sound.size);
   }
-  cells = stream_.uploaded(layout_);
+  segments = stream_.uploaded(layout_);
 }
 
 // The CPU's own check then finds the sample, and words the refusal.
-void Sounds::refuse_bad_samples(std::span<const lca::Tally> surveyed) const {
+void Sounds::refuse_bad_samples(std::span<const sparse::Statistics> surveyed) const {
   const auto bad = std::ranges::find_if(
-      surveyed, [](const lca::Tally& tally) { return std::isnan(tally.energy); });
+      surveyed, [](const sparse::Statistics& stats) { return std::isnan(stats.energy); });
   if (bad == surveyed.end()) return;
   const std::int64_t index = bad - surveyed.begin();
-  const Cell& cell = layout_[index];
-  const Job& job = jobs[std::ranges::find(starts, cell.sound_begin) - starts.begin()];
-  const std::int64_t first = (index - cell.sound_begin - 1) * solver_.geometry.cell_samples();
+  const Segment& segment = layout_[index];
+  const Job& job = jobs[std::ranges::find(starts, segment.sound_begin) - starts.begin()];
+  const std::int64_t first = (index - segment.sound_begin - 1) * solver_.geometry.segment_samples();
   const auto samples =
-      stream_.downloaded(cell.sound.part(first, static_cast<std::int64_t>(bad->samples)));
+      stream_.downloaded(segment.sound.part(first, static_cast<std::int64_t>(bad->samples)));
   const auto refuse = [&] { check_samples(samples, job.excerpt.first_sample + first); };
   job.context.empty() ? refuse() : in_context(job.context, refuse);
   fail("the samples changed while they were being encoded");
 }
 
-std::vector<lca::Level> Sounds::find_levels(std::span<const lca::Tally> surveyed) const {
-  if (!solver_.plan.follows_level()) return std::vector<lca::Level>(surveyed.size());
-  std::vector<lca::Level> all;
-  std::vector<lca::CellEnergy> energies;
+std::vector<sparse::Level> Sounds::find_levels(std::span<const sparse::Statistics> surveyed) const {
+  if (!solver_.schedule.follows_level()) return std::vector<sparse::Level>(surveyed.size());
+  std::vector<sparse::Level> all;
+  std::vector<sparse::SegmentEnergy> energies;
   for (int begin : starts) {
     energies.clear();
-    for (const lca::Tally& tally : surveyed.subspan(begin, layout_[begin].sound_end - begin)) {
-      energies.push_back({static_cast<float>(tally.energy), static_cast<int>(tally.samples)});
+    for (const sparse::Statistics& stats :
+         surveyed.subspan(begin, layout_[begin].sound_end - begin)) {
+      energies.push_back({static_cast<float>(stats.energy), static_cast<int>(stats.samples)});
     }
     const auto own =
-        lca::local_levels(solver_.plan.level_windows, energies, 0, std::ssize(energies));
+        sparse::local_levels(solver_.schedule.level_windows, energies, 0, std::ssize(energies));
     all.insert(all.end(), own.begin(), own.end());
   }
   return all;

@@ -8,13 +8,13 @@ namespace basilar::cuda {
 
 __device__ __forceinline__ void run(const Compact& kernel, const Warp& warp) {
   const Geometry& geometry = kernel.geometry;
-  const CellSpikes list = kernel.lists[warp.task];
+  const SegmentSpikes list = kernel.lists[warp.task];
   const int lanes = geometry.groups * kGroupChannels;
   std::int64_t next = list.first_spike;
-  for (int neuron = warp.lane; neuron < geometry.cell_frames * lanes; neuron += kWarp) {
+  for (int neuron = warp.lane; neuron < geometry.segment_frames * lanes; neuron += kWarp) {
     const int frame = neuron / lanes, channel = neuron - frame * lanes;
-    const int word = list.cell * geometry.cell_words() + frame / kWordFrames * geometry.groups +
-                     channel / kGroupChannels;
+    const int word = list.segment * geometry.segment_words() +
+                     frame / kWordFrames * geometry.groups + channel / kGroupChannels;
     const int bit = frame % kWordFrames / kQuadFrames * kGroupChannels + channel % kGroupChannels;
     const float amplitude = kernel.activity.masks[word] >> bit & 1
                                 ? kernel.activity.quads[word * kWarp + bit].at[frame % kQuadFrames]

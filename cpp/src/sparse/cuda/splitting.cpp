@@ -17,53 +17,56 @@ constexpr int kPreferredExcerpt = 20;
 // Larger rounds of short clips gain nothing, and would crowd out the program's other work.
 constexpr std::int64_t kBatchBytes = std::int64_t{2} << 30;
 
-std::int64_t margin_cells(const lca::Plan& plan) {
-  // The false padding, projection and the last measurement reach one cell each.
-  std::int64_t cells = 3 + plan.iterations();
-  if (plan.baseline) cells += plan.baseline->lookahead();
-  if (plan.follows_level()) cells += plan.level_windows.lookahead();
-  if (needs_tallies(plan.steering)) {
-    cells += std::ssize(plan.stages) * (plan.steering.window + 1);
-  } else if (plan.steering.start_of_peak > 0) {
-    cells += plan.steering.window;
+std::int64_t margin_segments(const sparse::Schedule& schedule) {
+  // The false padding, projection and the last measurement reach one segment each.
+  std::int64_t segments = 3 + schedule.iterations();
+  if (schedule.baseline) segments += schedule.baseline->lookahead();
+  if (schedule.follows_level()) segments += schedule.level_windows.lookahead();
+  if (uses_feedback(schedule.controller)) {
+    segments += std::ssize(schedule.intervals) * (schedule.controller.window + 1);
+  } else if (schedule.controller.start_of_peak > 0) {
+    segments += schedule.controller.window;
   }
-  return cells;
+  return segments;
 }
 
 }  // namespace
 
-Splitter::Splitter(const lca::Plan& plan, std::int64_t bytes_a_cell, std::int64_t max_cells,
-                   std::int64_t bytes, std::int64_t host_samples)
-    : grid_(plan.grid), margin_(margin_cells(plan)), bytes_a_cell_(bytes_a_cell) {
-  const std::int64_t batch = kBatchBytes / bytes_a_cell;
-  capacity_ =
-      std::min({max_cells, bytes / bytes_a_cell, std::max(batch, kPreferredExcerpt * margin_),
-                std::max(host_samples / grid_.cell_samples(), kShortestGoodExcerpt * margin_)});
+Splitter::Splitter(const sparse::Schedule& schedule, std::int64_t bytes_per_segment,
+                   std::int64_t max_segments, std::int64_t bytes, std::int64_t host_samples)
+    : grid_(schedule.grid),
+      margin_(margin_segments(schedule)),
+      bytes_per_segment_(bytes_per_segment) {
+  const std::int64_t batch = kBatchBytes / bytes_per_segment;
+  capacity_ = std::min(
+      {max_segments, bytes / bytes_per_segment, std::max(batch, kPreferredExcerpt * margin_),
+       std::max(host_samples / grid_.segment_samples(), kShortestGoodExcerpt * margin_)});
   batch_capacity_ = std::min(capacity_, batch);
 }
 
 std::int64_t Splitter::first_sample(std::int64_t kept_begin) const {
-  return std::max<std::int64_t>(0, kept_begin - margin_) * grid_.cell_samples();
+  return std::max<std::int64_t>(0, kept_begin - margin_) * grid_.segment_samples();
 }
 
 Excerpt Splitter::cut(std::int64_t kept_begin, std::int64_t samples) const {
-  const std::int64_t first = first_sample(kept_begin), first_cell = first / grid_.cell_samples();
-  const std::int64_t cells = grid_.cells(samples);
-  if (cells - first_cell <= capacity_) {
-    return {first_cell, kept_begin, cells, first, samples - first};
+  const std::int64_t first = first_sample(kept_begin),
+                     first_segment = first / grid_.segment_samples();
+  const std::int64_t segments = grid_.segments(samples);
+  if (segments - first_segment <= capacity_) {
+    return {first_segment, kept_begin, segments, first, samples - first};
   }
   if (capacity_ < kShortestExcerpt * margin_) {
-    const std::int64_t needed = std::min(cells, kShortestExcerpt * margin_) * bytes_a_cell_;
+    const std::int64_t needed = std::min(segments, kShortestExcerpt * margin_) * bytes_per_segment_;
     const auto megabytes = [](std::int64_t bytes) {
       return std::ceil(100.0 * bytes / (1 << 20)) / 100;
     };
     throw OutOfMemory(concat("this sound needs ", megabytes(needed),
                              " MB of GPU memory even when split, and ",
-                             megabytes(capacity_ * bytes_a_cell_),
+                             megabytes(capacity_ * bytes_per_segment_),
                              " MB can be used; free some, or use fewer channels or iterations"));
   }
-  return {first_cell, kept_begin, first_cell + capacity_ - margin_, first,
-          (capacity_ - 1) * grid_.cell_samples()};
+  return {first_segment, kept_begin, first_segment + capacity_ - margin_, first,
+          (capacity_ - 1) * grid_.segment_samples()};
 }
 
 }  // namespace basilar::cuda

@@ -9,7 +9,7 @@
 namespace basilar::cuda {
 namespace {
 
-static_assert(kGroupChannels == kLanes && lca::kTileFrames % kTileFrames == 0);
+static_assert(kGroupChannels == kLanes && sparse::kTileFrames % kTileFrames == 0);
 
 constexpr std::int64_t kMaxQuads = (std::int64_t{2} << 30) / sizeof(Quad);
 
@@ -29,7 +29,7 @@ DeviceFilters upload_filters(const Stream& stream, int groups, int sources, Lags
   std::vector<Filter> filters;
   std::int64_t size = 0;
   for (int row = 0; row < groups * sources; ++row) {
-    const lca::Range lags = lags_of(row / sources, row % sources);
+    const sparse::Range lags = lags_of(row / sources, row % sources);
     Filter filter = {0, 1, 0};
     if (lags.begin < lags.end) {
       filter.first_quad = quad_of(1 - lags.end);
@@ -45,7 +45,7 @@ DeviceFilters upload_filters(const Stream& stream, int groups, int sources, Lags
 
   std::vector<Quad> weights(size);
   for (int row = 0; row < groups * sources; ++row) {
-    const lca::Range lags = lags_of(row / sources, row % sources);
+    const sparse::Range lags = lags_of(row / sources, row % sources);
     for (int lag = lags.begin; lag < lags.end; ++lag) {
       const float* values = weights_of(row / sources, row % sources, lag);
       Quad* quads = &weights[filters[row].origin + quad_of(lag) * kGroupChannels];
@@ -58,10 +58,10 @@ DeviceFilters upload_filters(const Stream& stream, int groups, int sources, Lags
 }
 
 // The sample at `phase` within a frame is tap phase + k * stride of the atoms k frames earlier.
-DeviceFilters upload_projection(const Stream& stream, const lca::AtomsView& atoms) {
+DeviceFilters upload_projection(const Stream& stream, const sparse::AtomsView& atoms) {
   const auto lags_of = [&](int group, int phase) {
     const int taps = (atoms.group_lengths[group] - phase + atoms.stride - 1) / atoms.stride;
-    return lca::Range{1 - taps, 1};
+    return sparse::Range{1 - taps, 1};
   };
   const auto weights_of = [&](int group, int phase, int lag) {
     return atoms.columns +
@@ -71,7 +71,7 @@ DeviceFilters upload_projection(const Stream& stream, const lca::AtomsView& atom
                         weights_of);
 }
 
-DeviceFilters upload_inhibition(const Stream& stream, const lca::InhibitionView& table) {
+DeviceFilters upload_inhibition(const Stream& stream, const sparse::InhibitionView& table) {
   const auto lags_of = [&](int group, int source) {
     return table.lags[group * table.channels + source];
   };

@@ -1,4 +1,4 @@
-// Drops a cell's weakest spikes.
+// Drops a segment's weakest spikes.
 #pragma once
 
 #include "sparse/cuda/activity.cuh"
@@ -6,7 +6,7 @@
 
 namespace basilar::cuda {
 
-// Orders a cell's spikes as the CPU does: by magnitude, then frame, then channel.
+// Orders a segment's spikes as the CPU does: by magnitude, then frame, then channel.
 __device__ inline std::uint64_t strength(float amplitude, int frame, int channel,
                                          const Geometry& geometry) {
   const unsigned neuron = frame * geometry.groups * kGroupChannels + channel;
@@ -15,12 +15,12 @@ __device__ inline std::uint64_t strength(float amplitude, int frame, int channel
 
 __device__ __forceinline__ void run(const Trim& kernel, const Warp& warp) {
   const Geometry& geometry = kernel.geometry;
-  const int index = static_cast<int>(warp.task), times = geometry.cell_frames / kWordFrames;
-  const Cell cell = kernel.cells[index];
+  const int index = static_cast<int>(warp.task), times = geometry.segment_frames / kWordFrames;
+  const Segment segment = kernel.segments[index];
   const auto count_under = [&](std::uint64_t limit) {
     int count = 0;
-    for_each_active(warp, geometry, cell, kernel.before.masks, index * times, (index + 1) * times,
-                    [&](const ActiveQuad& active) {
+    for_each_active(warp, geometry, segment, kernel.before.masks, index * times,
+                    (index + 1) * times, [&](const ActiveQuad& active) {
                       if (!active.present) return;
                       const Quad quad = kernel.before.quads[active.index];
                       for (int i = 0; i < kQuadFrames; ++i) {
@@ -33,7 +33,7 @@ __device__ __forceinline__ void run(const Trim& kernel, const Warp& warp) {
   };
 
   // The strength that has just so many under it, found bit by bit.
-  const int drop = lca::spikes_to_drop(kernel.ramps[index], count_under(~0ull), cell.place);
+  const int drop = sparse::spikes_to_drop(kernel.ramps[index], count_under(~0ull), segment.place);
   std::uint64_t weakest_kept = 0;
   for (int bit = 62, under = 0; bit >= 0 && under < drop; --bit) {
     const int count = count_under(weakest_kept | 1ull << bit);
@@ -43,8 +43,8 @@ __device__ __forceinline__ void run(const Trim& kernel, const Warp& warp) {
   const std::uint64_t always_kept = strength(kernel.ramps[index].strongest_dropped, 0, 0, geometry);
   if (always_kept < weakest_kept) weakest_kept = always_kept;
 
-  for (int own = 0; own < geometry.cell_words(); ++own) {
-    const int word = index * geometry.cell_words() + own, time = own / geometry.groups;
+  for (int own = 0; own < geometry.segment_words(); ++own) {
+    const int word = index * geometry.segment_words() + own, time = own / geometry.groups;
     const int channel = own % geometry.groups * kGroupChannels + warp.lane % kGroupChannels;
     const int frame = time * kWordFrames + warp.lane / kGroupChannels * kQuadFrames;
     Quad quad = {};

@@ -76,7 +76,7 @@ Dictionary read_dictionary(std::string_view spelling) {
 
 std::vector<Gammachirp> paper_gammatones(double fs, int channels) {
   check_sound_rate(fs);
-  lca::check_dictionary_size(channels, 1, 1);
+  sparse::check_dictionary_size(channels, 1, 1);
   const double top = fs / 2 + kErbCornerHz, lowest = std::min(100.0, fs / 8) + kErbCornerHz;
   std::vector<Gammachirp> gammatones;
   for (int place = channels; place > 0; --place) {

@@ -44,7 +44,7 @@ void append_gammachirp(const Gammachirp& channel, double fs, int length,
 std::vector<float> gammachirps(double fs, std::span<const Gammachirp> channels, int length,
                                int stride) {
   check_sample_rate(fs);
-  lca::check_dictionary_size(std::ssize(channels), length, stride);
+  sparse::check_dictionary_size(std::ssize(channels), length, stride);
   std::vector<float> atoms;
   for (const Gammachirp& channel : channels) append_gammachirp(channel, fs, length, atoms);
   return atoms;
@@ -59,13 +59,13 @@ Dictionary::Dictionary(double fs, std::span<const float> atoms, int length, int 
   check_sample_rate(fs);
   require(length > 0 && atoms.size() % length == 0, "the atoms must be whole rows of ", length,
           " samples");
-  lca::check_dictionary_size(std::ssize(atoms) / length, length, stride);
+  sparse::check_dictionary_size(std::ssize(atoms) / length, length, stride);
   for (std::size_t first = 0; first < atoms.size(); first += length) {
     const double energy = check_samples(atoms.subspan(first, length)).energy;
     require(std::abs(energy - 1) < 1e-3, "atoms must have unit energy, but atom ", first / length,
             " has ", energy);
   }
-  tables_ = std::make_shared<const lca::Tables>(atoms, length, stride);
+  tables_ = std::make_shared<const sparse::Tables>(atoms, length, stride);
 }
 
 int Dictionary::channels() const { return tables_->atoms().channels; }
@@ -74,7 +74,7 @@ int Dictionary::stride() const { return tables_->atoms().stride; }
 
 std::span<const float> Dictionary::atom(int channel) const {
   require_within("the channel", channel, 0, channels() - 1);
-  const lca::AtomsView& atoms = tables_->atoms();
+  const sparse::AtomsView& atoms = tables_->atoms();
   return {atoms.rows + channel * atoms.pitch, static_cast<std::size_t>(atoms.length)};
 }
 

@@ -15,7 +15,7 @@
 #include "runtime/aligned.h"
 #include "runtime/parallel.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 using Lanes = std::array<float, kLanes>;
@@ -168,4 +168,4 @@ double largest_gram_eigenvalue(const AtomsView& atoms, std::span<const float> ga
   return largest;
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

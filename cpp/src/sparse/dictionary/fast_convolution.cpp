@@ -7,7 +7,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 constexpr double kMaxBytes = 256e6;
@@ -250,4 +250,4 @@ void FastConvolution::inhibit(const Kernels& kernels, const float* neurons, int 
     inhibition[neuron] -= neurons[neuron];
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

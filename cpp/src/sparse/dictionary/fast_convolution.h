@@ -8,7 +8,7 @@
 #include "runtime/aligned.h"
 #include "sparse/kernels.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // Those of frames [begin, end), from spikes in order of frame.
 std::span<const Spike> spikes_between(std::span<const Spike> spikes, int begin, int end);
@@ -81,4 +81,4 @@ class FastConvolution {
   FilterBank analysis_, synthesis_, gram_;
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -1,13 +1,13 @@
 #include "runtime/simd.h"
 #include "sparse/dictionary/fourier_kernel.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 constexpr int kMaxLevels = kRegisters == 32 ? 3 : 2;  // of butterflies between a load and a store
 
-// Block b of a level holds a polynomial modulo x^n - w[b]², and splits into blocks 2b and 2b + 1,
-// its remainders by x^(n/2) - w[b] and x^(n/2) + w[b]. The inverse joins them again.
+// SegmentSpan b of a level holds a polynomial modulo x^n - w[b]², and splits into blocks 2b and 2b
+// + 1, its remainders by x^(n/2) - w[b] and x^(n/2) + w[b]. The inverse joins them again.
 template <int Levels, bool Inverse>
 BASILAR_INLINE void butterflies(const float* twiddles, float* data, int size, int block) {
   constexpr int kPoints = 1 << Levels;
@@ -104,24 +104,25 @@ void filter<kIsa>(int size, const FilterBankView& bank, const int* active, int c
           float* out = output + group * group_floats + column;
           const Vec zero(0.f);
           // The products with the filter's real and imaginary parts, for each of four numbers.
-          Vec by_real[4] = {zero, zero, zero, zero}, by_imag[4] = {zero, zero, zero, zero};
+          Vec times_real[4] = {zero, zero, zero, zero}, times_imag[4] = {zero, zero, zero, zero};
           const std::int64_t places[4] = {near, near + kLanes, far, far + kLanes};
           if (done > 0) {
-            unrolled<4>([&](auto k) BASILAR_INLINE_LAMBDA { by_real[k] = load(out + places[k]); });
+            unrolled<4>([&](auto k)
+                            BASILAR_INLINE_LAMBDA { times_real[k] = load(out + places[k]); });
           }
           for (int i = 0; i < inputs; ++i) {
             const float* spectrum = filters[i] + pair * kPointFloats + column;
             const Vec real = load(spectrum), imag = load(spectrum + kLanes);
             unrolled<4>([&](auto k) BASILAR_INLINE_LAMBDA {
               const Vec x(signals[i][places[k]]);
-              by_real[k] = xsimd::fma(x, real, by_real[k]);
-              by_imag[k] = xsimd::fma(x, imag, by_imag[k]);
+              times_real[k] = xsimd::fma(x, real, times_real[k]);
+              times_imag[k] = xsimd::fma(x, imag, times_imag[k]);
             });
           }
-          store(out + places[2], by_real[2] + by_imag[3]);
-          store(out + places[3], by_real[3] - by_imag[2]);
-          store(out + places[0], by_real[0] - by_imag[1]);
-          store(out + places[1], by_real[1] + by_imag[0]);
+          store(out + places[2], times_real[2] + times_imag[3]);
+          store(out + places[3], times_real[3] - times_imag[2]);
+          store(out + places[0], times_real[0] - times_imag[1]);
+          store(out + places[1], times_real[1] + times_imag[0]);
         }
       }
     }
@@ -142,4 +143,4 @@ void invert<kIsa>(const FourierView& fourier, float* group, const Unpacking& unp
   }
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

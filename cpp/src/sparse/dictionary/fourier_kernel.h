@@ -6,7 +6,7 @@
 
 #include "runtime/dispatch.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 inline constexpr int kPointFloats = 2 * kLanes;
 
@@ -57,4 +57,4 @@ struct Unpacking {
 template <Isa>
 void invert(const FourierView& fourier, float* group, const Unpacking& unpacking);
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

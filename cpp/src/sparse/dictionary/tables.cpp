@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <optional>
 
@@ -9,7 +10,7 @@
 #include "runtime/parallel.h"
 #include "sparse/dictionary/eigenvalue.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 // Weights under this are no larger than the rounding of the float32 sums that they would enter.
@@ -62,7 +63,7 @@ struct Tables::Inhibition {
   std::vector<Range> lags;
   InhibitionView view;
   std::optional<FastConvolution> fast_convolution;
-  std::vector<float> step_shares;  // balanced steps but for a common factor, found on first use
+  std::vector<float> relative_steps;  // balanced steps but for a common factor, found on first use
   mutable std::atomic<float> step_factor = 0;
 
   // The weights from a channel are the projection of its atom.
@@ -71,7 +72,7 @@ struct Tables::Inhibition {
     const std::int64_t pitch = (2 * margin + 1) * kLanes;
     weights.resize(rows * pitch);
     lags.resize(rows);
-    step_shares.resize(atoms.lanes);
+    relative_steps.resize(atoms.lanes);
     float* lag_zero = weights.data() + margin * kLanes;
     view = {atoms.channels, atoms.lanes, reach, lag_zero, pitch, lags.data(), atoms.lanes / kLanes};
 
@@ -79,7 +80,7 @@ struct Tables::Inhibition {
     const auto fill = [&](std::size_t source, Worker& worker) {
       const int overlapping = reach + (atoms.row_lengths[source] - 1) / atoms.stride + 1;
       AlignedVector<float> drive = project_atom(atoms, source, reach, overlapping, worker);
-      step_shares[source] = static_cast<float>(
+      relative_steps[source] = static_cast<float>(
           1 / std::inner_product(drive.begin(), drive.end(), drive.begin(), 0.0));
       drive[reach * atoms.lanes + source] = 0;
 
@@ -159,7 +160,7 @@ const FastConvolution& Tables::fast_convolution(const Execution& execution) cons
 
 std::vector<float> Tables::balanced_steps(const Execution& execution) const {
   const Inhibition& table = made(execution);
-  std::vector<float> steps = table.step_shares;
+  std::vector<float> steps = table.relative_steps;
   if (table.step_factor == 0) {
     table.step_factor =
         static_cast<float>(2 / largest_gram_eigenvalue(atoms_, steps, 1e-3, execution));
@@ -191,4 +192,4 @@ double Tables::largest_eigenvalue(const Execution& execution) const {
   return largest_eigenvalue_;
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <atomic>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -12,7 +11,7 @@
 #include "sparse/dictionary/fast_convolution.h"
 #include "sparse/kernels.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // Refuses sizes whose tables would take too much memory or time.
 void check_dictionary_size(std::int64_t channels, int length, int stride);
@@ -55,4 +54,4 @@ class Tables {
   mutable std::atomic<double> largest_eigenvalue_ = 0;
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

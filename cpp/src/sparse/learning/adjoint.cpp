@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 Correlation::Of cheapest_for_spikes(const Tables& tables) {
@@ -26,15 +26,15 @@ Adjoint::Adjoint(const Tables& tables, const Grid& grid, std::int64_t samples)
     : atoms_(tables.atoms()),
       fast_(tables.fast_convolution()),
       reach_(tables.reach()),
-      cell_frames_(grid.cell_frames),
-      frames_(static_cast<int>(grid.cells(samples)) * cell_frames_),
+      segment_frames_(grid.segment_frames),
+      frames_(static_cast<int>(grid.segments(samples)) * segment_frames_),
       firing_(firing_frames(grid, samples)),
       adjoint_(frames_, reach_, atoms_.lanes),
       earlier_(adjoint_),
-      at_drive_(adjoint_),
+      grad_drive_(adjoint_),
       inhibition_(std::size_t{1} * fast_.frames_a_transform() * atoms_.lanes),
-      by_spikes_(tables, cheapest_for_spikes(tables)),
-      by_samples_(tables, Correlation::Of::samples) {}
+      spike_correlation_(tables, cheapest_for_spikes(tables)),
+      sample_correlation_(tables, Correlation::Of::samples) {}
 
 void Adjoint::record(const Network& network, Moment& moment) const {
   const int frames = network.awake_frames();
@@ -45,7 +45,7 @@ void Adjoint::record(const Network& network, Moment& moment) const {
 
 // The tape holds the moment before a stretch, the stretch, and the moment after it.
 void Adjoint::through_iterations(Network& network, float step, int iterations, int truncate,
-                                 const Upstream& upstream, Worker& worker) {
+                                 const OutputGradients& grad_outputs, Worker& worker) {
   tape_.resize(std::min(truncate, iterations) + 2);
   network.list_spikes(tape_[0].spikes);
   network.iterate();
@@ -58,18 +58,20 @@ void Adjoint::through_iterations(Network& network, float step, int iterations, i
       record(network, tape_[moment]);
     }
     live_ = std::max(firing_.begin, std::min(network.awake_frames(), firing_.end));
-    const Upstream own = {upstream.at_loss, left == count ? upstream.at_coefficients : nullptr};
-    if (own.at_loss != 0 || own.at_coefficients) go_back(count, step, own, worker);
+    const OutputGradients own = {grad_outputs.grad_loss,
+                                 left == count ? grad_outputs.grad_coefficients : nullptr};
+    if (own.grad_loss != 0 || own.grad_coefficients) go_back(count, step, own, worker);
     std::swap(tape_[0], tape_[count]);
     std::swap(tape_[1], tape_[count + 1]);
   }
 }
 
-void Adjoint::go_back(int iterations, float step, const Upstream& upstream, Worker& worker) {
+void Adjoint::go_back(int iterations, float step, const OutputGradients& grad_outputs,
+                      Worker& worker) {
   std::ranges::fill(inhibition_, 0.f);
   for (int moment = iterations; moment > 0; --moment) {
     worker.checkpoint();
-    add_spikes(tape_[moment].spikes, upstream.at_loss);
+    add_spikes(tape_[moment].spikes, grad_outputs.grad_loss);
     const bool last = moment == iterations;
     if (!last) live_ = std::min(live_ + reach_, firing_.end);
     const int size = fast_.frames_a_transform();
@@ -82,26 +84,26 @@ void Adjoint::go_back(int iterations, float step, const Upstream& upstream, Work
       if (!last) fast_.inhibit(kernels_, adjoint_.at(first), frames, inhibition_.data(), fourier_);
       const std::size_t neuron = std::size_t{1} * first * atoms_.lanes;
       step_back_({adjoint_.at(first), inhibition_.data(), &tape_[moment].potentials[neuron],
-                  &tape_[moment + 1].potentials[neuron], earlier_.at(first), at_drive_.at(first),
-                  frames * atoms_.lanes, step, upstream.at_loss});
+                  &tape_[moment + 1].potentials[neuron], earlier_.at(first), grad_drive_.at(first),
+                  frames * atoms_.lanes, step, grad_outputs.grad_loss});
     }
     std::swap(adjoint_, earlier_);
-    if (last) add_from_above(upstream.at_coefficients, step);
+    if (last) add_from_above(grad_outputs.grad_coefficients, step);
   }
   add_spikes(tape_[0].spikes, 0);
   adjoint_.clear(live_);
   earlier_.clear(live_);
 }
 
-void Adjoint::add_from_above(const float* at_coefficients, float gain) {
-  if (!at_coefficients) return;
+void Adjoint::add_from_above(const float* grad_coefficients, float gain) {
+  if (!grad_coefficients) return;
   live_ = firing_.end;
   const std::int64_t frames = firing_.end - firing_.begin;
   for (int frame = 0; frame < frames; ++frame) {
     float *adjoint = adjoint_.at(firing_.begin + frame),
-          *drive = at_drive_.at(firing_.begin + frame);
+          *drive = grad_drive_.at(firing_.begin + frame);
     for (int channel = 0; channel < atoms_.channels; ++channel) {
-      const float value = gain * at_coefficients[channel * frames + frame];
+      const float value = gain * grad_coefficients[channel * frames + frame];
       adjoint[channel] += value;
       drive[channel] += value;
     }
@@ -109,15 +111,15 @@ void Adjoint::add_from_above(const float* at_coefficients, float gain) {
 }
 
 // Spikes a enter their own loss as weight (aᵀGa / 2 - aᵀp), and the next potential as -step Ga.
-// `by_spikes_` gathers minus the gradient at G, or at the atoms through G.
+// `spike_correlation_` gathers minus the gradient at G, or at the atoms through G.
 void Adjoint::add_spikes(std::span<const Spike> spikes, float weight) {
-  by_spikes_.add(spikes, -weight / 2, adjoint_.at(0), firing_.end);
+  spike_correlation_.add(spikes, -weight / 2, adjoint_.at(0), firing_.end);
   for (const Spike& spike : spikes) {
-    at_drive_.at(spike.frame)[spike.channel] -= weight * spike.amplitude;
+    grad_drive_.at(spike.frame)[spike.channel] -= weight * spike.amplitude;
   }
 }
 
-void Adjoint::through_code(const float* coefficients, const Upstream& upstream) {
+void Adjoint::through_code(const float* coefficients, const OutputGradients& grad_outputs) {
   const std::int64_t frames = firing_.end - firing_.begin;
   std::vector<Spike> spikes;
   for (int channel = 0; channel < atoms_.channels; ++channel) {
@@ -127,9 +129,9 @@ void Adjoint::through_code(const float* coefficients, const Upstream& upstream) 
     }
   }
   std::ranges::stable_sort(spikes, {}, &Spike::frame);
-  add_from_above(upstream.at_coefficients, 1);
-  add_spikes(spikes, upstream.at_loss);
-  if (upstream.at_coefficients) adjoint_.clear(frames_);
+  add_from_above(grad_outputs.grad_coefficients, 1);
+  add_spikes(spikes, grad_outputs.grad_loss);
+  if (grad_outputs.grad_coefficients) adjoint_.clear(frames_);
 }
 
 // Adds the atoms of `frames`, of which frame 0 starts at sample `offset`.
@@ -150,28 +152,29 @@ void Adjoint::synthesize(const float* neurons, Range frames, int offset,
   std::ranges::transform(sound, sum, sound.begin(), std::plus());
 }
 
-void Adjoint::finish(std::span<const float> sound, float* sums, float* at_sound) {
-  if (at_sound) {
-    synthesize(at_drive_.at(0), firing_, -cell_frames_ * atoms_.stride, {at_sound, sound.size()});
+void Adjoint::finish(std::span<const float> sound, float* sums, float* grad_sound) {
+  if (grad_sound) {
+    synthesize(grad_drive_.at(0), firing_, -segment_frames_ * atoms_.stride,
+               {grad_sound, sound.size()});
   }
   while (!sound.empty() && sound.back() == 0) sound = sound.first(sound.size() - 1);
-  by_samples_.add(sound, cell_frames_, at_drive_.at(0));
-  at_drive_.clear(frames_);
-  by_spikes_.take(sums);
-  by_samples_.take(sums + by_spikes_.size());
+  sample_correlation_.add(sound, segment_frames_, grad_drive_.at(0));
+  grad_drive_.clear(frames_);
+  spike_correlation_.take(sums);
+  sample_correlation_.take(sums + spike_correlation_.size());
 }
 
-void Adjoint::to_atoms(const float* sums, float* at_atoms) const {
+void Adjoint::to_atoms(const float* sums, float* grad_atoms) const {
   const auto entry = [&](const float* table, std::int64_t input, int lag, int lane) {
     return table[(input * (2 * reach_ + 1) + reach_ + lag) * atoms_.lanes + lane];
   };
   std::vector<float> partners(std::size_t{1} * (2 * reach_ + 1) * atoms_.lanes);
-  for (int channel = 0; channel < atoms_.channels; ++channel, at_atoms += atoms_.length) {
-    const bool as_sound = by_spikes_.kind() == Correlation::Of::sounds_of_spikes;
+  for (int channel = 0; channel < atoms_.channels; ++channel, grad_atoms += atoms_.length) {
+    const bool as_sound = spike_correlation_.kind() == Correlation::Of::sounds_of_spikes;
     for (int n = 0; n < atoms_.length; ++n) {
       const int phase = n % atoms_.stride, lag = -n / atoms_.stride;
-      at_atoms[n] = entry(sums + by_spikes_.size(), phase, lag, channel);
-      if (as_sound) at_atoms[n] -= entry(sums, phase, lag, channel);
+      grad_atoms[n] = entry(sums + spike_correlation_.size(), phase, lag, channel);
+      if (as_sound) grad_atoms[n] -= entry(sums, phase, lag, channel);
     }
     if (as_sound) continue;
     // An atom is both factors of G, so its gradient is a sum of the atoms that it overlaps.
@@ -182,8 +185,8 @@ void Adjoint::to_atoms(const float* sums, float* at_atoms) const {
       }
     }
     synthesize(partners.data(), {0, 2 * reach_ + 1}, -reach_ * atoms_.stride,
-               {at_atoms, static_cast<std::size_t>(atoms_.length)});
+               {grad_atoms, static_cast<std::size_t>(atoms_.length)});
   }
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -11,12 +11,12 @@
 #include "sparse/learning/correlation.h"
 #include "sparse/learning/network.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // What reaches one clip's results from above.
-struct Upstream {
-  float at_loss;
-  const float* at_coefficients;  // [channel][firing frame], or null
+struct OutputGradients {
+  float grad_loss;
+  const float* grad_coefficients;  // [channel][firing frame], or null
 };
 
 // One thread's working space, for clips of one length.
@@ -26,20 +26,20 @@ class Adjoint {
 
   // Runs the network, and goes back through each `truncate` iterations as they end.
   void through_iterations(Network& network, float step, int iterations, int truncate,
-                          const Upstream& upstream, Worker& worker);
+                          const OutputGradients& grad_outputs, Worker& worker);
 
   // For a finished code, [channel][firing frame]: its error at fixed coefficients, and the
   // coefficients as if they were a + Dᵀ(s - Da).
-  void through_code(const float* coefficients, const Upstream& upstream);
+  void through_code(const float* coefficients, const OutputGradients& grad_outputs);
 
   // The number of values that `finish` writes.
-  std::size_t size() const { return by_spikes_.size() + by_samples_.size(); }
+  std::size_t size() const { return spike_correlation_.size() + sample_correlation_.size(); }
 
-  // Ends the clip. Adds the gradient through the drive to `at_sound`, unless that is null.
-  void finish(std::span<const float> sound, float* sums, float* at_sound);
+  // Ends the clip. Adds the gradient through the drive to `grad_sound`, unless that is null.
+  void finish(std::span<const float> sound, float* sums, float* grad_sound);
 
   // The gradient, [channel][length], from what `finish` wrote or a sum of such.
-  void to_atoms(const float* sums, float* at_atoms) const;
+  void to_atoms(const float* sums, float* grad_atoms) const;
 
  private:
   // [frame][lanes], with a margin of zeros as long as the reach on each side.
@@ -60,8 +60,8 @@ class Adjoint {
   };
 
   void record(const Network& network, Moment& moment) const;
-  void go_back(int iterations, float step, const Upstream& upstream, Worker& worker);
-  void add_from_above(const float* at_coefficients, float gain);
+  void go_back(int iterations, float step, const OutputGradients& grad_outputs, Worker& worker);
+  void add_from_above(const float* grad_coefficients, float gain);
   void add_spikes(std::span<const Spike> spikes, float weight);
   void synthesize(const float* neurons, Range frames, int offset, std::span<float> sound) const;
 
@@ -69,14 +69,14 @@ class Adjoint {
   const FastConvolution& fast_;
   const Kernels kernels_ = select_kernels();
   decltype(&step_back<Isa::sse2>) step_back_ = BASILAR_SELECT(step_back);
-  const int reach_, cell_frames_, frames_;
+  const int reach_, segment_frames_, frames_;
   const Range firing_;
   int live_ = 0;  // the adjoint is zero from this frame on
   std::vector<Moment> tape_;
-  Neurons adjoint_, earlier_, at_drive_;
+  Neurons adjoint_, earlier_, grad_drive_;
   AlignedVector<float> inhibition_;
   FastConvolution::Scratch fourier_;
-  Correlation by_spikes_, by_samples_;
+  Correlation spike_correlation_, sample_correlation_;
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

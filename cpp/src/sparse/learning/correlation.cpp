@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 Correlation::Correlation(const Tables& tables, Of kind)
     : atoms_(tables.atoms()),
@@ -128,4 +128,4 @@ void Correlation::take(float* sums) {
   std::ranges::fill(sums_, 0.f);
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

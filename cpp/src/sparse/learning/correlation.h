@@ -7,7 +7,7 @@
 #include "sparse/dictionary/tables.h"
 #include "sparse/learning/kernels.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // Gathers sum[input][lag][lane] of x[frame][input] neurons[frame + lag][lane], for the lags from
 // -reach to reach. The neurons must be readable that far beyond their `frames`.
@@ -55,4 +55,4 @@ class Correlation {
   std::vector<int> all_;    // 0, 1, ...
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

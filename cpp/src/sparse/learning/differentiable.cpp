@@ -6,7 +6,7 @@
 #include "runtime/error.h"
 #include "sparse/learning/adjoint.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 constexpr std::int64_t kMaxSamples = 1 << 30;
@@ -19,7 +19,7 @@ int iterations_of(const EncodeOptions& options) {
   return paper->iterations;
 }
 
-// A Network alternates between two iterations of its plan.
+// A Network alternates between two iterations of its schedule.
 EncodeOptions for_network(EncodeOptions options) {
   if (auto* paper = std::get_if<PaperLca>(&options.solver)) paper->iterations = 2;
   return options;
@@ -33,16 +33,16 @@ DifferentiableCoder::DifferentiableCoder(const Dictionary& dictionary, const Enc
       options_(options),
       execution_(execution),
       iterations_(iterations_of(options)),
-      solver_(dictionary, for_network(options), execution) {}
+      solver_(make_solver(dictionary, for_network(options), execution)) {}
 
 std::int64_t DifferentiableCoder::frames(std::int64_t samples) const {
   require(samples <= kMaxSamples, "a clip may have ", kMaxSamples, " samples, not ", samples);
-  return solver_.plan().grid.end_frame(samples) - solver_.plan().grid.begin_frame();
+  return solver_->schedule().grid.end_frame(samples) - solver_->schedule().grid.begin_frame();
 }
 
 int DifferentiableCoder::threads_for(const Batch& batch) const {
-  const double cells = 1.0 * batch.clips * solver_.plan().grid.cells(batch.samples);
-  const double seconds = 3 * cells * (iterations_ + 4) * solver_.seconds_an_iteration();
+  const double segments = 1.0 * batch.clips * solver_->schedule().grid.segments(batch.samples);
+  const double seconds = 3 * segments * (iterations_ + 4) * solver_->seconds_per_iteration();
   return static_cast<int>(
       std::clamp<std::int64_t>(batch.clips, 1, useful_threads(execution_, seconds)));
 }
@@ -56,7 +56,7 @@ void DifferentiableCoder::forward(const Batch& batch, const float* start,
 void DifferentiableCoder::forward_iterations(const Batch& batch, const float* start,
                                              const Outputs& outputs) const {
   const std::int64_t count = frames(batch.samples), neurons = count * dictionary_.channels();
-  const int first_frame = firing_frames(solver_.plan().grid, batch.samples).begin;
+  const int first_frame = firing_frames(solver_->schedule().grid, batch.samples).begin;
   const int threads = threads_for(batch);
   std::vector<Scratch> scratch(threads);
   parallel_for(batch.clips, threads, execution_, [&](std::int64_t clip, Worker& worker) {
@@ -65,7 +65,7 @@ void DifferentiableCoder::forward_iterations(const Batch& batch, const float* st
     if (start) {
       in_context("the state", [&] { check_samples({own_start, own_start + neurons}); });
     }
-    Network network(solver_, dictionary_.tables().atoms(), batch.sound(clip), own_start,
+    Network network(*solver_, dictionary_.tables().atoms(), batch.sound(clip), own_start,
                     scratch[worker.index()]);
     network.iterate();
     double loss = 0;
@@ -93,23 +93,23 @@ void DifferentiableCoder::forward_codes(const Batch& batch, const Outputs& outpu
   for (std::int64_t clip = 0; clip < batch.clips; ++clip) sounds.push_back(batch.sound(clip));
   const std::vector<SparseCode> codes = encode(dictionary_, sounds, options_, execution_);
 
-  const Plan& plan = solver_.plan();
-  const double threshold = plan.follows_level() ? 0 : plan.steering.value;
+  const Schedule& schedule = solver_->schedule();
+  const double threshold = schedule.follows_level() ? 0 : schedule.controller.value;
   const std::int64_t count = frames(batch.samples), neurons = count * dictionary_.channels();
   std::fill_n(outputs.coefficients, batch.clips * neurons, 0.f);
-  std::vector<float> margin(plan.grid.length);
+  std::vector<float> margin(schedule.grid.length);
   for (std::int64_t clip = 0; clip < batch.clips; ++clip) {
     const SpikeList& spikes = codes[clip].spikes;
     for (std::size_t i = 0; i < spikes.sample.size(); ++i) {
       outputs.coefficients[clip * neurons + spikes.channel[i] * count +
-                           spikes.sample[i] / plan.grid.stride - plan.grid.begin_frame()] =
+                           spikes.sample[i] / schedule.grid.stride - schedule.grid.begin_frame()] =
           spikes.amplitude[i];
     }
     // What the atoms put into the padding is error too, to the solver.
     double error = codes[clip].summary.error;
     for (std::int64_t first : {-std::ssize(margin), batch.samples}) {
       decode(dictionary_, {spikes.channel, spikes.sample, spikes.amplitude}, margin, first);
-      error += solver_.energy(margin);
+      error += solver_->energy(margin);
     }
     outputs.losses[clip] =
         static_cast<float>((error + threshold * threshold * spikes.sample.size()) / 2);
@@ -127,34 +127,37 @@ void DifferentiableCoder::backward(const Batch& batch, const float* start, int t
   std::vector<Scratch> scratch(threads);
   std::vector<std::optional<Adjoint>> adjoints(threads);
   const auto adjoint_of = [&](int thread) -> Adjoint& {
-    if (!adjoints[thread]) adjoints[thread].emplace(tables, solver_.plan().grid, batch.samples);
+    if (!adjoints[thread])
+      adjoints[thread].emplace(tables, solver_->schedule().grid, batch.samples);
     return *adjoints[thread];
   };
 
   const auto one_clip = [&](std::int64_t clip, float* sums, Worker& worker) {
     const auto own = [&](const float* all) { return all ? all + clip * neurons : nullptr; };
-    const Upstream upstream = {gradients.at_losses[clip], own(gradients.at_coefficients)};
+    const OutputGradients grad_outputs = {gradients.grad_losses[clip],
+                                          own(gradients.grad_coefficients)};
     std::span<const float> sound = batch.sound(clip);
     std::vector<float> coded;  // the baseline counts as a constant
-    if (const auto& rule = solver_.plan().baseline) {
+    if (const auto& rule = solver_->schedule().baseline) {
       coded.assign(sound.begin(), sound.end());
       remove_baseline(*rule, coded);
       sound = coded;
     }
     Adjoint& adjoint = adjoint_of(worker.index());
     if (iterations_ > 0) {
-      Network network(solver_, tables.atoms(), sound, own(start), scratch[worker.index()]);
-      adjoint.through_iterations(network, solver_.plan().steps[0], iterations_, truncate, upstream,
-                                 worker);
+      Network network(*solver_, tables.atoms(), sound, own(start), scratch[worker.index()]);
+      adjoint.through_iterations(network, solver_->schedule().steps[0], iterations_, truncate,
+                                 grad_outputs, worker);
     } else {
-      adjoint.through_code(own(start), upstream);
+      adjoint.through_code(own(start), grad_outputs);
     }
-    float* at_sound = gradients.at_sounds ? gradients.at_sounds + clip * batch.samples : nullptr;
-    if (at_sound) {
-      const float weight = upstream.at_loss * static_cast<float>(std::max(1, iterations_));
-      std::ranges::transform(sound, at_sound, [=](float sample) { return weight * sample; });
+    float* grad_sound =
+        gradients.grad_sounds ? gradients.grad_sounds + clip * batch.samples : nullptr;
+    if (grad_sound) {
+      const float weight = grad_outputs.grad_loss * static_cast<float>(std::max(1, iterations_));
+      std::ranges::transform(sound, grad_sound, [=](float sample) { return weight * sample; });
     }
-    adjoint.finish(sound, sums, at_sound);
+    adjoint.finish(sound, sums, grad_sound);
   };
 
   // Clips are added in their order, so that the number of threads changes no bit.
@@ -172,7 +175,7 @@ void DifferentiableCoder::backward(const Batch& batch, const float* start, int t
     }
   }
   const FlushDenormals flush;
-  adjoint_of(0).to_atoms(total.data(), gradients.at_atoms);
+  adjoint_of(0).to_atoms(total.data(), gradients.grad_atoms);
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -1,12 +1,10 @@
 // Sparse coding of a batch with a loss, and the gradients of both.
 #pragma once
 
-#include <optional>
-
 #include "basilar/sparse_code.h"
-#include "sparse/cell.h"
+#include "sparse/segment.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 struct Batch {
   const float* sounds;  // [clip][sample]
@@ -26,10 +24,10 @@ struct Outputs {
 };
 
 struct Gradients {
-  const float* at_losses;
-  const float* at_coefficients;  // may be null
-  float* at_atoms;               // [channel][length]
-  float* at_sounds;              // may be null
+  const float* grad_losses;
+  const float* grad_coefficients;  // may be null
+  float* grad_atoms;               // [channel][length]
+  float* grad_sounds;              // may be null
 };
 
 // It keeps nothing of a batch: `backward` runs the iterations again, which costs less than
@@ -60,7 +58,7 @@ class DifferentiableCoder {
   const EncodeOptions options_;
   const Execution execution_;
   const int iterations_;
-  const CellSolver solver_;
+  const std::unique_ptr<const SegmentSolver> solver_;
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -4,7 +4,7 @@
 
 #include "runtime/dispatch.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // Half spectra of cross-correlations: [group][size / 2 + 1][input][real, imaginary][kLanes].
 struct CrossSpectra {
@@ -27,7 +27,7 @@ struct StepBack {
   const float* potential;
   const float* next_potential;
   float* adjoint;
-  float* at_drive;  // the adjoint is added to this
+  float* grad_drive;  // the adjoint is added to this
   int neurons;
   float step;
   float weight;  // of this iteration's loss
@@ -36,4 +36,4 @@ struct StepBack {
 template <Isa>
 void step_back(const StepBack& neurons);
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -3,7 +3,7 @@
 #include "runtime/simd.h"
 #include "sparse/dictionary/fourier_kernel.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 template <>
 void correlate<kIsa>(const CrossSpectra& spectra, const int* active, int count, const float* x,
@@ -45,8 +45,8 @@ void step_back<kIsa>(const StepBack& neurons) {
     const Vec change = load(own.next_potential + i) - load(own.potential + i);
     const Vec adjoint = xsimd::fnma(weight, change, carried);
     store(own.adjoint + i, adjoint);
-    store(own.at_drive + i, load(own.at_drive + i) + adjoint);
+    store(own.grad_drive + i, load(own.grad_drive + i) + adjoint);
   }
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

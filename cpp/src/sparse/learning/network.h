@@ -4,18 +4,18 @@
 #include <span>
 #include <vector>
 
-#include "sparse/cell.h"
+#include "sparse/segment.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
-// Frames count from the start of cell 0, so that none is negative.
+// Frames count from the start of segment 0, so that none is negative.
 Range firing_frames(const Grid& grid, std::int64_t samples);
 
 class Network {
  public:
-  // The solver's plan must be a PaperLca's of at least two iterations. `potentials` is
+  // The solver's schedule must be a PaperLca's of at least two iterations. `potentials` is
   // [frame][channel] over the firing frames, or null for neurons at rest.
-  Network(const CellSolver& solver, const AtomsView& atoms, std::span<const float> sound,
+  Network(const SegmentSolver& solver, const AtomsView& atoms, std::span<const float> sound,
           const float* potentials, Scratch& scratch);
 
   void iterate();
@@ -27,25 +27,25 @@ class Network {
   int awake_frames() const;
 
   void list_spikes(std::vector<Spike>& spikes) const;
-  // [frame][lanes] over the first `frames` frames, a whole number of cells.
+  // [frame][lanes] over the first `frames` frames, a whole number of segments.
   void copy_potentials(float* neurons, int frames) const;
   // In the layout that the constructor takes.
   void save_potentials(float* potentials) const;
 
  private:
   void set_thresholds();
-  void restore(Cell& cell, const float* potentials);
-  float* copy_cell(const Cell& cell, Range frames, int width, float* to) const;
+  void restore(Segment& segment, const float* potentials);
+  float* copy_segment(const Segment& segment, Range frames, int width, float* to) const;
   template <class Work>
   void for_each_block(Work work);
 
-  const CellSolver& solver_;
-  const Plan& plan_;
+  const SegmentSolver& solver_;
+  const Schedule& schedule_;
   const AtomsView& atoms_;
   Scratch& scratch_;
-  std::vector<Cell> cells_;
-  std::vector<Cell*> row_;  // the cells between two nulls
-  int parity_ = 1;          // of the latest iteration
+  std::vector<Segment> segments_;
+  std::vector<Segment*> row_;  // the segments between two nulls
+  int parity_ = 1;             // of the latest iteration
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -1,13 +1,13 @@
 #include "runtime/simd.h"
 #include "sparse/kernels.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 constexpr int kGroupVectors = kLanes / kWidth;
 
-// The neurons of a cell as runs of kRunFrames frames of one group, each with a vector whose largest
-// element is its best score.
+// The neurons of a segment as runs of kRunFrames frames of one group, each with a vector whose
+// largest element is its best score.
 class Scores {
  public:
   BASILAR_INLINE Scores(const Pursuit& pursuit, int lanes)
@@ -116,7 +116,7 @@ PursuitResult pursue<kIsa>(const InhibitionView& table, const Pursuit& pursuit, 
     const std::int64_t neuron = scores.neuron(pick.frame, pick.channel);
     pursuit.taken[pick.frame * lanes + pick.channel] += pick.amplitude;
     pursuit.correlation[neuron] = 0;
-    pursuit.weight[neuron] = pursuit.favour;
+    pursuit.weight[neuron] = pursuit.refit_gain;
 
     const Vec amplitude(pick.amplitude);
     for (int group = 0; group < groups; ++group) {
@@ -138,4 +138,4 @@ PursuitResult pursue<kIsa>(const InhibitionView& table, const Pursuit& pursuit, 
   }
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

@@ -10,8 +10,8 @@ __device__ __forceinline__ bool live_nearby(const ClipTile& tile, Span<const int
   if (live.size == 0) return false;
   const Geometry& geometry = tile.clips.geometry;
   const int margin = divide_up(geometry.reach, kTileFrames);
-  const int begin = max(tile.time - margin, tile.cell.sound_begin * geometry.cell_tiles());
-  const int end = min(tile.time + margin + 1, tile.cell.sound_end * geometry.cell_tiles());
+  const int begin = max(tile.time - margin, tile.segment.sound_begin * geometry.segment_tiles());
+  const int end = min(tile.time + margin + 1, tile.segment.sound_end * geometry.segment_tiles());
   int found = 0;
   for (int i = begin * tile.groups + tile.lane; i < end * tile.groups; i += kWarp) found |= live[i];
   return __any_sync(kAllLanes, found != 0);
@@ -26,22 +26,22 @@ __device__ __forceinline__ void run(const StepBack& kernel, const Warp& warp) {
   TileSum inhibition(warp, kernel.inhibition, tile.group);
   if (!kernel.convolved && live_nearby(tile, kernel.later.live)) {
     const int own = tile.time * kTileQuads;
-    inhibition.add_all(tile.cell.sound_begin * geometry.cell_quads() - own,
-                       tile.cell.sound_end * geometry.cell_quads() - own,
+    inhibition.add_all(tile.segment.sound_begin * geometry.segment_quads() - own,
+                       tile.segment.sound_end * geometry.segment_quads() - own,
                        [&](int source, int quad) {
                          return kernel.later.quads[geometry.quad_index(own + quad, source)];
                        });
   }
 
-  const float weight = kernel.at_losses[tile.clip];
+  const float weight = kernel.grad_losses[tile.clip];
   int live = 0;
 #pragma unroll
   for (int nth = 0; nth < kTileWords; ++nth) {
     const int index = tile.quad(nth);
     const Quad later = kernel.later.quads.size > 0 ? kernel.later.quads[index] : Quad{};
-    Quad tape = load_once(kernel.tape[index]), at_drive = load_once(kernel.at_drive[index]);
+    Quad tape = load_once(kernel.tape[index]), grad_drive = load_once(kernel.grad_drive[index]);
     const Quad spikes = tile.spikes(kernel.activity, nth);
-    const Quad above = tile.read(kernel.at_coefficients, nth);
+    const Quad above = tile.read(kernel.grad_coefficients, nth);
     const Quad inhibited =
         kernel.convolved ? load_once(kernel.earlier.quads[index]) : inhibition.total(nth);
     Quad adjoint;
@@ -50,12 +50,12 @@ __device__ __forceinline__ void run(const StepBack& kernel, const Warp& warp) {
       const float carried =
           later.at[frame] + kernel.step * (above.at[frame] - later.at[frame] - inhibited.at[frame]);
       adjoint.at[frame] = tile.can_fire(nth, frame) ? carried - weight * tape.at[frame] : 0;
-      at_drive.at[frame] += adjoint.at[frame] - weight * spikes.at[frame];
+      grad_drive.at[frame] += adjoint.at[frame] - weight * spikes.at[frame];
       tape.at[frame] = later.at[frame] - weight / 2 * spikes.at[frame];
     }
     live += count_nonzero(adjoint);
     store_once(kernel.earlier.quads[index], adjoint);
-    store_once(kernel.at_drive[index], at_drive);
+    store_once(kernel.grad_drive[index], grad_drive);
     store_once(kernel.tape[index], tape);
   }
   live = __any_sync(kAllLanes, live > 0);
@@ -82,21 +82,22 @@ __device__ __forceinline__ void synthesize(const Warp& warp, const Atoms& atoms,
 __device__ __forceinline__ void run(const ToSounds& kernel, const Warp& warp) {
   const Clips& clips = kernel.clips;
   const Geometry& geometry = clips.geometry;
-  const std::int64_t samples = kernel.at_sounds.size / kernel.at_losses.size;
+  const std::int64_t samples = kernel.grad_sounds.size / kernel.grad_losses.size;
   const std::int64_t runs = divide_up(samples, kRunSamples), first = warp.task % runs * kRunSamples;
   const int clip = static_cast<int>(warp.task / runs),
-            quads = clips.cells_each * geometry.cell_quads();
+            quads = clips.segments_each * geometry.segment_quads();
   RunSum sum(warp, kernel.atoms);
   const auto amplitudes = [&](int channel, int quad) {
-    return quad < quads ? kernel.at_drive[geometry.quad_index(clip * quads + quad, channel)]
+    return quad < quads ? kernel.grad_drive[geometry.quad_index(clip * quads + quad, channel)]
                         : Quad{};
   };
-  synthesize(warp, kernel.atoms, geometry.stride, geometry.cell_samples() + first, amplitudes, sum);
-  const Span<const float> sound = clips.cells[clip * clips.cells_each].sound;
-  const float weight = kernel.at_losses[clip] * kernel.iterations;
+  synthesize(warp, kernel.atoms, geometry.stride, geometry.segment_samples() + first, amplitudes,
+             sum);
+  const Span<const float> sound = clips.segments[clip * clips.segments_each].sound;
+  const float weight = kernel.grad_losses[clip] * kernel.iterations;
   sum.for_each([&](int n, float through_drive) {
     if (first + n >= samples) return;
-    kernel.at_sounds[clip * samples + first + n] = weight * sound[first + n] + through_drive;
+    kernel.grad_sounds[clip * samples + first + n] = weight * sound[first + n] + through_drive;
   });
 }
 
@@ -113,8 +114,9 @@ __device__ __forceinline__ void run(const ToAtoms& kernel, const Warp& warp) {
     for (int frame = 0; frame < kQuadFrames; ++frame) {
       const int lag = quad * kQuadFrames + frame - reach;
       if (lag > reach) continue;
-      values.at[frame] = static_cast<float>(kernel.by_spikes[lags.index(channel, lag, other)] +
-                                            kernel.by_spikes[lags.index(other, -lag, channel)]);
+      values.at[frame] =
+          static_cast<float>(kernel.spike_correlation[lags.index(channel, lag, other)] +
+                             kernel.spike_correlation[lags.index(other, -lag, channel)]);
     }
     return values;
   };
@@ -124,8 +126,8 @@ __device__ __forceinline__ void run(const ToAtoms& kernel, const Warp& warp) {
     const int n = first + offset;
     if (n >= length) return;
     const double drive =
-        kernel.by_samples[kernel.sample_lags.index(n % stride, -n / stride, channel)];
-    kernel.at_atoms[channel * length + n] = static_cast<float>(drive - overlap);
+        kernel.sample_correlation[kernel.sample_lags.index(n % stride, -n / stride, channel)];
+    kernel.grad_atoms[channel * length + n] = static_cast<float>(drive - overlap);
   });
 }
 

@@ -11,8 +11,8 @@ namespace basilar::cuda {
 class BackwardPass {
  public:
   // With no iterations, the gradient is that of a finished code.
-  BackwardPass(const Solver& solver, const Stream& stream, const lca::Batch& batch, int iterations,
-               int truncate, const lca::Gradients& gradients);
+  BackwardPass(const Solver& solver, const Stream& stream, const sparse::Batch& batch,
+               int iterations, int truncate, const sparse::Gradients& gradients);
 
   // What a clip takes: arrays over its neurons, and other bytes.
   int arrays() const { return 2 * stretch_ + 8; }
@@ -35,10 +35,10 @@ class BackwardPass {
 
   const Solver& solver_;
   const Stream& stream_;
-  const lca::Batch batch_;
-  const lca::Gradients gradients_;
+  const sparse::Batch batch_;
+  const sparse::Gradients gradients_;
   const int iterations_, stretch_;
-  const Totals by_spikes_, by_samples_;
+  const Totals spike_correlation_, sample_correlation_;
   const int part_quads_, parts_each_;
   std::optional<FastInhibition> fast_;
 };

@@ -22,7 +22,7 @@ class LagSum {
     first_lag_ = within % lags.tiles * kTileQuads - lags.before;
     channel_ = within % of_input / lags.tiles * kGroupChannels + warp.lane % kGroupChannels;
     clip = part_ / correlation.parts_each;
-    quads_ = clips.cells_each * geometry_.cell_quads();
+    quads_ = clips.segments_each * geometry_.segment_quads();
   }
 
   // load(quad) gives the input, `quad` counting from the start of the clip.
@@ -101,9 +101,10 @@ __device__ __forceinline__ void run(const CorrelateSpikes& kernel, const Warp& w
 __device__ __forceinline__ void run(const CorrelateSamples& kernel, const Warp& warp) {
   const Geometry& geometry = kernel.clips.geometry;
   LagSum sum(warp, kernel.clips, kernel.correlation);
-  const Span<const float> sound = kernel.clips.cells[sum.clip * kernel.clips.cells_each].sound;
-  sum.add(kernel.at_drive, [&](int quad) {
-    const std::int64_t frame = quad * kQuadFrames - geometry.cell_frames;
+  const Span<const float> sound =
+      kernel.clips.segments[sum.clip * kernel.clips.segments_each].sound;
+  sum.add(kernel.grad_drive, [&](int quad) {
+    const std::int64_t frame = quad * kQuadFrames - geometry.segment_frames;
     return sample_quad(sound, frame * geometry.stride + sum.input, geometry.stride);
   });
   sum.store();

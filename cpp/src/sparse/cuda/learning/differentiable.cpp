@@ -15,15 +15,15 @@ constexpr int kForwardArrays = 4;
 
 // Cuts the batch into even slices that fit. A clip takes `arrays` over its neurons, and `other`
 // bytes.
-std::vector<Slice> slices(const Solver& solver, const Stream& stream, const lca::Batch& batch,
+std::vector<Slice> slices(const Solver& solver, const Stream& stream, const sparse::Batch& batch,
                           int arrays, std::int64_t other) {
-  const std::int64_t cells = solver.plan.grid.cells(batch.samples);
-  const std::int64_t quads = cells * solver.geometry.cell_words() * kWarp;
+  const std::int64_t segments = solver.schedule.grid.segments(batch.samples);
+  const std::int64_t quads = segments * solver.geometry.segment_words() * kWarp;
   // Kernels count quads and frames in 32 bits.
   require(quads <= INT_MAX / 2, "a clip of ", batch.samples,
           " samples is too long to learn from on a GPU");
-  const std::int64_t bytes =
-      arrays * quads * std::int64_t{sizeof(Quad) + 1} + cells * solver.other_bytes_a_cell() + other;
+  const std::int64_t bytes = arrays * quads * std::int64_t{sizeof(Quad) + 1} +
+                             segments * solver.other_bytes_per_segment() + other;
   const std::int64_t usable = solver.usable_bytes(stream);
   if (bytes > usable) {
     throw OutOfMemory(concat("learning from one of these clips needs ", divide_up(bytes, 1 << 20),
@@ -53,14 +53,15 @@ DifferentiableCoder::DifferentiableCoder(const Dictionary& dictionary, int devic
       options_(options),
       execution_(execution),
       iterations_(iterations_of(options)),
-      grid_(Solver(dictionary_, options, {}, execution).plan.grid) {}
+      grid_(Solver(dictionary_, options, {}, execution).schedule.grid) {}
 
 std::int64_t DifferentiableCoder::frames(std::int64_t samples) const {
   return grid_.end_frame(samples) - grid_.begin_frame();
 }
 
-void DifferentiableCoder::forward(const lca::Batch& batch, const float* start,
-                                  const lca::Outputs& outputs, const Placement& placement) const {
+void DifferentiableCoder::forward(const sparse::Batch& batch, const float* start,
+                                  const sparse::Outputs& outputs,
+                                  const Placement& placement) const {
   const Solver solver(dictionary_, options_, placement, execution_);
   const Stream stream(solver.tables.device, placement.stream);
   for (Slice slice : slices(solver, stream, batch, kForwardArrays, 0)) {
@@ -70,8 +71,8 @@ void DifferentiableCoder::forward(const lca::Batch& batch, const float* start,
   stream.wait();
 }
 
-void DifferentiableCoder::backward(const lca::Batch& batch, const float* start, int truncate,
-                                   const lca::Gradients& gradients,
+void DifferentiableCoder::backward(const sparse::Batch& batch, const float* start, int truncate,
+                                   const sparse::Gradients& gradients,
                                    const Placement& placement) const {
   require(truncate > 0, "truncate must be at least 1, not ", truncate);
   const Solver solver(dictionary_, options_, placement, execution_);

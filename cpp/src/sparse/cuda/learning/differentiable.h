@@ -1,4 +1,4 @@
-// lca::DifferentiableCoder on a GPU. All arrays are in device memory.
+// sparse::DifferentiableCoder on a GPU. All arrays are in device memory.
 #pragma once
 
 #include "basilar/cuda.h"
@@ -14,17 +14,17 @@ class DifferentiableCoder {
 
   std::int64_t frames(std::int64_t samples) const;
 
-  void forward(const lca::Batch& batch, const float* start, const lca::Outputs& outputs,
+  void forward(const sparse::Batch& batch, const float* start, const sparse::Outputs& outputs,
                const Placement& placement) const;
-  void backward(const lca::Batch& batch, const float* start, int truncate,
-                const lca::Gradients& gradients, const Placement& placement) const;
+  void backward(const sparse::Batch& batch, const float* start, int truncate,
+                const sparse::Gradients& gradients, const Placement& placement) const;
 
  private:
   const DeviceDictionary dictionary_;
   const EncodeOptions options_;
   const Execution execution_;
   const int iterations_;  // zero for the solvers whose iterations are not differentiated
-  const lca::Grid grid_;
+  const sparse::Grid grid_;
 };
 
 }  // namespace basilar::cuda

@@ -14,7 +14,7 @@ constexpr int kMaxChannels = 128;  // their filters' spectra take 128 MB
 constexpr double kTransformsCost = 4e5;
 
 Segments segments_of(const Solver& solver, std::int64_t samples) {
-  const lca::Range firing = lca::firing_frames(solver.plan.grid, samples);
+  const sparse::Range firing = sparse::firing_frames(solver.schedule.grid, samples);
   const int first = firing.begin / kQuadFrames;
   return {first, firing.begin < firing.end ? divide_up(firing.end, kQuadFrames) - first : 0,
           divide_up(solver.geometry.reach, kQuadFrames)};

@@ -6,8 +6,8 @@
 
 namespace basilar::cuda {
 
-// Lane l holds quads l, l + 32, ... of the signal, so of the ten radix-2 stages the first three and
-// the last two are within a lane, and five are shuffles. The inverse undoes them one by one.
+// Lane l holds quads l, l + 32, ... of the signal, so of the ten radix-2 intervals the first three
+// and the last two are within a lane, and five are shuffles. The inverse undoes them one by one.
 class WarpTransform {
  public:
   static constexpr int kLaneQuads = kSegmentQuads / kWarp;
@@ -134,8 +134,9 @@ __device__ __forceinline__ void run(const TransformNeurons<Inverse>& kernel, con
   const Segments& segments = kernel.segments;
   const int pair = static_cast<int>(warp.task / clips.channels),
             channel = static_cast<int>(warp.task % clips.channels);
-  const int origin = pair / segments.pairs() * clips.cells_each * clips.geometry.cell_quads() +
-                     segments.first_quad;
+  const int origin =
+      pair / segments.pairs() * clips.segments_each * clips.geometry.segment_quads() +
+      segments.first_quad;
   int first = pair % segments.pairs() * 2 * segments.hop() - segments.margin;
   const auto move = [&](int quad, Quad& values) {
     if (first + quad < 0 || first + quad >= segments.quads) return;

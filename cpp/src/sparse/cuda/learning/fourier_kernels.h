@@ -23,7 +23,7 @@ using Twiddles = Span<const Complex>;
 
 // How the quads of a clip that may fire are cut up.
 struct Segments {
-  int first_quad;  // from the start of the clip's first cell
+  int first_quad;  // from the start of the clip's first segment
   int quads;
   int margin;  // quads on each side that only serve as input
 

@@ -10,10 +10,10 @@ namespace basilar::cuda {
 
 struct Clips {
   Geometry geometry;
-  Span<const Cell> cells;
-  int cells_each;
+  Span<const Segment> segments;
+  int segments_each;
   int channels;
-  int first_frame;  // of those that may fire, from the start of a clip's first cell
+  int first_frame;  // of those that may fire, from the start of a clip's first segment
   int frames;
 };
 
@@ -26,7 +26,7 @@ struct Dense {
 };
 
 struct Firing {
-  Span<const float> thresholds;  // of each cell
+  Span<const float> thresholds;  // of each segment
   Nonlinearity nonlinearity;
 };
 
@@ -65,7 +65,7 @@ struct Advance {
 // A task a clip. Adds to its tiles' shares the loss that it would have with no spikes.
 struct SumLosses {
   Span<const double> shares;
-  Span<const lca::Tally> tallies;
+  Span<const sparse::Statistics> statistics;
   int iterations;
   Span<float> losses;
 };
@@ -81,13 +81,13 @@ struct StepBack {
   Clips clips;
   FilterBank inhibition;
   float step;
-  Span<const float> at_losses;
-  Dense<const float> at_coefficients;
+  Span<const float> grad_losses;
+  Dense<const float> grad_coefficients;
   Activity activity;
   Adjoint later;  // empty for the last iteration before a cut
   Adjoint earlier;
   Span<Quad> tape;  // in: Advance's change. Out: what this iteration's spikes are correlated with
-  Span<Quad> at_drive;
+  Span<Quad> grad_drive;
   bool convolved;  // `earlier` comes in holding G - I times `later`
 };
 
@@ -96,9 +96,9 @@ struct ToSounds {
   Clips clips;
   Atoms atoms;
   int iterations;
-  Span<const float> at_losses;
-  Span<const Quad> at_drive;
-  Span<float> at_sounds;
+  Span<const float> grad_losses;
+  Span<const Quad> grad_drive;
+  Span<float> grad_sounds;
 };
 
 // Cross-correlations of some inputs with the neurons, as [input][lag][lane].
@@ -153,7 +153,7 @@ struct CorrelateSpikes {
 struct CorrelateSamples {
   Clips clips;
   Correlation correlation;
-  Span<const Quad> at_drive;
+  Span<const Quad> grad_drive;
 };
 
 // A task for each 32 totals. Adds the parts in their order.
@@ -167,10 +167,10 @@ struct ToAtoms {
   Geometry geometry;
   Atoms atoms;
   Lags spike_lags;
-  Span<const double> by_spikes;  // minus the gradient at DᵀD
+  Span<const double> spike_correlation;  // minus the gradient at DᵀD
   Lags sample_lags;
-  Span<const double> by_samples;
-  Span<float> at_atoms;
+  Span<const double> sample_correlation;
+  Span<float> grad_atoms;
 };
 
 }  // namespace basilar::cuda

@@ -7,11 +7,11 @@
 namespace basilar::cuda {
 namespace {
 
-std::vector<Job> jobs_of(const lca::Grid& grid, const lca::Batch& batch, Slice slice,
+std::vector<Job> jobs_of(const sparse::Grid& grid, const sparse::Batch& batch, Slice slice,
                          ClipSummary& summary) {
   Excerpt whole = {};
   whole.samples = batch.samples;
-  whole.kept_end = grid.cells(batch.samples);
+  whole.kept_end = grid.segments(batch.samples);
   std::vector<Job> jobs;
   for (std::int64_t clip = slice.first; clip < slice.first + slice.count; ++clip) {
     jobs.push_back({whole, batch.sound(clip).data(), &summary, concat("clip ", clip)});
@@ -20,10 +20,10 @@ std::vector<Job> jobs_of(const lca::Grid& grid, const lca::Batch& batch, Slice s
 }
 
 Clips clips_of(const Solver& solver, const Sounds& sounds, std::int64_t samples) {
-  const lca::Range firing = lca::firing_frames(solver.plan.grid, samples);
+  const sparse::Range firing = sparse::firing_frames(solver.schedule.grid, samples);
   return {solver.geometry,
-          sounds.cells,
-          static_cast<int>(solver.plan.grid.cells(samples)),
+          sounds.segments,
+          static_cast<int>(solver.schedule.grid.segments(samples)),
           solver.tables.dictionary.channels(),
           firing.begin,
           firing.end - firing.begin};
@@ -31,12 +31,12 @@ Clips clips_of(const Solver& solver, const Sounds& sounds, std::int64_t samples)
 
 }  // namespace
 
-Network::Network(const Solver& solver, const Stream& stream, const lca::Batch& batch, Slice slice,
-                 int slots)
+Network::Network(const Solver& solver, const Stream& stream, const sparse::Batch& batch,
+                 Slice slice, int slots)
     : solver_(solver),
       stream_(stream),
       slice_(slice),
-      jobs_(jobs_of(solver.plan.grid, batch, slice, traces_)),
+      jobs_(jobs_of(solver.schedule.grid, batch, slice, traces_)),
       sounds_(solver, stream, jobs_),
       clips_(clips_of(solver, sounds_, batch.samples)),
       masks_(stream.zeros<unsigned>(slots * sounds_.masks[0].size)),
@@ -51,7 +51,7 @@ void Network::set_thresholds(const std::vector<float>& thresholds, Nonlinearity 
 }
 
 void Network::fix_threshold(double threshold) {
-  set_thresholds(std::vector(sounds_.cells.size, static_cast<float>(threshold)),
+  set_thresholds(std::vector(sounds_.segments.size, static_cast<float>(threshold)),
                  Nonlinearity::hard);
 }
 
@@ -65,10 +65,10 @@ Buffer<int> Network::load(const Dense<const float>& source, Span<Quad> target) c
 
 void Network::start_from(const float* potentials) {
   std::vector<float> thresholds;
-  for (lca::Level level : sounds_.levels) {
-    thresholds.push_back(lca::first_threshold(solver_.plan.steering, 0, level));
+  for (sparse::Level level : sounds_.levels) {
+    thresholds.push_back(sparse::first_threshold(solver_.schedule.controller, 0, level));
   }
-  set_thresholds(thresholds, solver_.plan.nonlinearity);
+  set_thresholds(thresholds, solver_.schedule.nonlinearity);
   const auto source = dense(potentials, true);
   const auto faults = load(source, potential_);
   if (!potentials || stream_.downloaded(faults)[0] == 0) return;
@@ -83,7 +83,7 @@ void Network::take_code(const float* coefficients, Span<Quad> copy) {
 void Network::advance(const Activity& before, const Activity& after, Span<double> losses,
                       Span<Quad> change) const {
   launch(stream_, sounds_.tiles.size,
-         Advance{clips_, solver_.tables.inhibition.view(), firing_, solver_.plan.steps[0],
+         Advance{clips_, solver_.tables.inhibition.view(), firing_, solver_.schedule.steps[0],
                  sounds_.drive, potential_, before, after, losses, change});
 }
 
@@ -98,7 +98,7 @@ void Network::checkpoint() {
   caller_.checkpoint();
 }
 
-void Network::forward(int iterations, const float* potentials, const lca::Outputs& outputs) {
+void Network::forward(int iterations, const float* potentials, const sparse::Outputs& outputs) {
   const std::int64_t tiles = sounds_.tiles.size;
   const auto shares = stream_.zeros<double>(tiles);
   const auto finish = [&](const Activity& spikes) {
@@ -112,11 +112,12 @@ void Network::forward(int iterations, const float* potentials, const lca::Output
     finish(history_.at(done_));
     launch(stream_, tiles, Export{clips_, {{}, potential_}, dense(outputs.potentials, true)});
   } else {
-    fix_threshold(solver_.plan.follows_level() ? 0 : solver_.plan.steering.value);
+    fix_threshold(solver_.schedule.follows_level() ? 0 : solver_.schedule.controller.value);
     solver_.solve(stream_, sounds_, finish);
   }
-  launch(stream_, slice_.count,
-         SumLosses{shares, sounds_.tallies, std::max(1, iterations), slice_.of(outputs.losses, 1)});
+  launch(
+      stream_, slice_.count,
+      SumLosses{shares, sounds_.statistics, std::max(1, iterations), slice_.of(outputs.losses, 1)});
 }
 
 }  // namespace basilar::cuda

@@ -8,7 +8,9 @@ namespace basilar::cuda {
 
 struct ClipTile : Tile {
   __device__ ClipTile(const Warp& warp, const Clips& all)
-      : Tile(warp, all.geometry, all.cells), clips(all), clip(cell_index / all.cells_each) {}
+      : Tile(warp, all.geometry, all.segments),
+        clips(all),
+        clip(segment_index / all.segments_each) {}
 
   __device__ int channel() const { return group * kGroupChannels + lane % kGroupChannels; }
 
@@ -24,9 +26,9 @@ struct ClipTile : Tile {
   // Calls visit(frame, value) for the neurons of this lane's quad that the array holds.
   template <class T, class Visit>
   __device__ __forceinline__ void for_each_in(const Dense<T>& dense, int nth, Visit visit) const {
-    const std::int64_t first = (cell_index - cell.sound_begin) * clips.geometry.cell_frames +
-                               first_frame + nth * kWordFrames +
-                               lane / kGroupChannels * kQuadFrames - clips.first_frame;
+    const std::int64_t first =
+        (segment_index - segment.sound_begin) * clips.geometry.segment_frames + first_frame +
+        nth * kWordFrames + lane / kGroupChannels * kQuadFrames - clips.first_frame;
     const std::int64_t row =
         std::int64_t{clip} * clips.frames * clips.channels +
         (dense.time_first ? channel() : std::int64_t{channel()} * clips.frames);
@@ -55,7 +57,7 @@ __device__ __forceinline__ void run(const Import& kernel, const Warp& warp) {
     for (int frame = 0; frame < kQuadFrames; ++frame) {
       if (!(fabsf(potential.at[frame]) <= kernel.largest)) atomicMax(&kernel.faults[0], 1);
     }
-    fire(tile, nth, potential, kernel.firing.thresholds[tile.cell_index],
+    fire(tile, nth, potential, kernel.firing.thresholds[tile.segment_index],
          kernel.firing.nonlinearity, kernel.potential, kernel.activity);
   }
 }
@@ -100,7 +102,7 @@ __device__ __forceinline__ void run(const Advance& kernel, const Warp& warp) {
     if (moves) potential[nth] = load_once(kernel.potential[tile.quad(nth)]);
     if (scores) spikes[nth] = tile.spikes(kernel.before, nth);
   }
-  const float threshold = kernel.firing.thresholds[tile.cell_index];
+  const float threshold = kernel.firing.thresholds[tile.segment_index];
   float loss = 0;  // of 12 neurons; most cards take 32 to 64 times as long over a double
 #pragma unroll
   for (int nth = 0; nth < kTileWords; ++nth) {
@@ -119,10 +121,10 @@ __device__ __forceinline__ void run(const Advance& kernel, const Warp& warp) {
 
 __device__ __forceinline__ void run(const SumLosses& kernel, const Warp& warp) {
   const std::int64_t tiles = kernel.shares.size / kernel.losses.size,
-                     cells = kernel.tallies.size / kernel.losses.size;
+                     segments = kernel.statistics.size / kernel.losses.size;
   double loss = 0;
-  for (int i = warp.lane; i < cells; i += kWarp)
-    loss += kernel.tallies[warp.task * cells + i].energy;
+  for (int i = warp.lane; i < segments; i += kWarp)
+    loss += kernel.statistics[warp.task * segments + i].energy;
   loss *= kernel.iterations / 2.0;
   for (int i = warp.lane; i < tiles; i += kWarp) loss += kernel.shares[warp.task * tiles + i];
   loss = warp.sum(loss);

@@ -23,7 +23,7 @@ struct Slice {
 class Network {
  public:
   // It keeps the spikes of the latest `slots` iterations.
-  Network(const Solver& solver, const Stream& stream, const lca::Batch& batch, Slice slice,
+  Network(const Solver& solver, const Stream& stream, const sparse::Batch& batch, Slice slice,
           int slots);
 
   // This slice of a caller's array over the neurons.
@@ -41,7 +41,7 @@ class Network {
   void iterate(Span<double> losses, Span<Quad> change);
 
   // Runs the solver to its end, or PaperLca for `iterations` from `potentials`.
-  void forward(int iterations, const float* potentials, const lca::Outputs& outputs);
+  void forward(int iterations, const float* potentials, const sparse::Outputs& outputs);
 
   // Lets an interrupt in.
   void checkpoint();

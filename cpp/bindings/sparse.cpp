@@ -106,7 +106,7 @@ FloatArray decode_range(const Dictionary& dictionary, const Array<std::int32_t>&
 
 }  // namespace
 
-void bind_lca(py::module_& module) {
+void bind_sparse(py::module_& module) {
   bind_dictionary(module);
   bind_parameters<Gammachirp>(module, "Gammachirp");
   bind_parameters<PaperLca>(module, "PaperLca");

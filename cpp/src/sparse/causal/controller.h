@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "basilar/sparse_code.h"
-#include "sparse/steering.h"
+#include "sparse/controller.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 
 // What became of a hop that has left the window.
 struct Outcome {
@@ -22,9 +22,9 @@ struct Outcome {
 // the one threshold that would have met the goal over that second, taking the error to be in
 // proportion to the threshold and the spikes in inverse proportion, and corrects it by how far that
 // second did miss. While a sound is new, the guess stands in for its past.
-class Governor {
+class CausalController {
  public:
-  Governor(const std::optional<Goal>& goal, double fs, int hop_samples);
+  CausalController(const std::optional<Goal>& goal, double fs, int hop_samples);
 
   // For the next hop, from the mean square of the samples in the window.
   float threshold(double power);
@@ -36,7 +36,7 @@ class Governor {
   void reset();
 
  private:
-  struct Cell {
+  struct Segment {
     double peak_power = 0;
     double samples = 0;
     double energy = 0;
@@ -46,22 +46,22 @@ class Governor {
     double spikes_by_threshold = 0;
   };
 
-  Cell& newest_cell() { return cells_[hops_ / cell_hops_ % cells_.size()]; }
+  Segment& newest_segment() { return segments_[hops_ / segment_hops_ % segments_.size()]; }
   double& newest_peak() { return peaks_[hops_ / peak_hops_ % peaks_.size()]; }
-  double sum(double Cell::* field) const;
+  double sum(double Segment::* field) const;
   double for_snr(double peak_power, double guess) const;
   double for_rate(double guess) const;
 
   const Aim aim_;
-  const double target_;  // in the unit of Steering::value
+  const double target_;  // in the unit of Controller::value
   const double guess_of_level_;
   const double fs_;
   const int hop_samples_;
-  const std::int64_t cell_hops_, peak_hops_;
+  const std::int64_t segment_hops_, peak_hops_;
 
-  std::vector<Cell> cells_;    // a ring over the past second
-  std::vector<double> peaks_;  // a coarser one of the largest powers, for the floor
+  std::vector<Segment> segments_;  // a ring over the past second
+  std::vector<double> peaks_;      // a coarser one of the largest powers, for the floor
   std::int64_t hops_ = 0;
 };
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

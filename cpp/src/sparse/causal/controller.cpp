@@ -1,16 +1,15 @@
-#include "sparse/causal/governor.h"
+#include "sparse/causal/controller.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "sparse/level.h"
-#include "sparse/plan.h"
 
-namespace basilar::lca {
+namespace basilar::sparse {
 namespace {
 
 constexpr double kMemorySeconds = 1;
-constexpr double kCellSeconds = 0.02;
+constexpr double kSegmentSeconds = 0.02;
 constexpr double kPeakSeconds = 1;
 constexpr int kNewtonSteps = 4;
 
@@ -49,33 +48,33 @@ double guess_of_level(Aim aim, double target, double fs) {
 
 }  // namespace
 
-Governor::Governor(const std::optional<Goal>& goal, double fs, int hop_samples)
+CausalController::CausalController(const std::optional<Goal>& goal, double fs, int hop_samples)
     : aim_(aim_of(goal)),
       target_(target_of(aim_, goal ? goal->value : kThresholdOfLevel, fs)),
       guess_of_level_(guess_of_level(aim_, target_, fs)),
       fs_(fs),
       hop_samples_(hop_samples),
-      cell_hops_(count_of(kCellSeconds, hop_samples / fs)),
+      segment_hops_(count_of(kSegmentSeconds, hop_samples / fs)),
       peak_hops_(count_of(kPeakSeconds, hop_samples / fs)),
-      cells_(count_of(kMemorySeconds, cell_hops_ * hop_samples / fs) + 1),
+      segments_(count_of(kMemorySeconds, segment_hops_ * hop_samples / fs) + 1),
       peaks_(count_of(kFloorSeconds, peak_hops_ * hop_samples / fs) + 1) {}
 
-void Governor::reset() {
-  std::ranges::fill(cells_, Cell{});
+void CausalController::reset() {
+  std::ranges::fill(segments_, Segment{});
   std::ranges::fill(peaks_, 0);
   hops_ = 0;
 }
 
-float Governor::threshold(double power) {
+float CausalController::threshold(double power) {
   if (aim_ == Aim::threshold) return static_cast<float>(target_);
-  newest_cell().peak_power = std::max(newest_cell().peak_power, power);
+  newest_segment().peak_power = std::max(newest_segment().peak_power, power);
   newest_peak() = std::max(newest_peak(), power);
   const double floor_power =
       std::max(kFloorPower * std::ranges::max(peaks_), kLowestLevel * kLowestLevel);
   double peak_power = floor_power, sounding = 0;
-  for (const Cell& cell : cells_) peak_power = std::max(peak_power, cell.peak_power);
-  for (const Cell& cell : cells_) {
-    if (cell.energy > kFloorPower * peak_power * cell.samples) sounding += cell.samples;
+  for (const Segment& segment : segments_) peak_power = std::max(peak_power, segment.peak_power);
+  for (const Segment& segment : segments_) {
+    if (segment.energy > kFloorPower * peak_power * segment.samples) sounding += segment.samples;
   }
 
   const double guess = guess_of_level_ * std::sqrt(peak_power);
@@ -88,52 +87,52 @@ float Governor::threshold(double power) {
   return static_cast<float>(std::clamp(wanted, lowest, kHighestOfGuess * guess));
 }
 
-void Governor::record(const Outcome& outcome) {
-  Cell& cell = newest_cell();
-  cell.samples += hop_samples_;
-  cell.energy += outcome.energy;
-  cell.error += outcome.error;
-  cell.spikes += outcome.spikes;
-  cell.error_per_threshold += outcome.error / outcome.threshold;
-  cell.spikes_by_threshold += outcome.spikes * outcome.threshold;
+void CausalController::record(const Outcome& outcome) {
+  Segment& segment = newest_segment();
+  segment.samples += hop_samples_;
+  segment.energy += outcome.energy;
+  segment.error += outcome.error;
+  segment.spikes += outcome.spikes;
+  segment.error_per_threshold += outcome.error / outcome.threshold;
+  segment.spikes_by_threshold += outcome.spikes * outcome.threshold;
   ++hops_;
-  if (hops_ % cell_hops_ == 0) newest_cell() = {};
+  if (hops_ % segment_hops_ == 0) newest_segment() = {};
   if (hops_ % peak_hops_ == 0) newest_peak() = 0;
 }
 
-double Governor::sum(double Cell::* field) const {
+double CausalController::sum(double Segment::* field) const {
   double total = 0;
-  for (const Cell& cell : cells_) total += cell.*field;
+  for (const Segment& segment : segments_) total += segment.*field;
   return total;
 }
 
-double Governor::for_snr(double peak_power, double guess) const {
-  const double energy = sum(&Cell::energy);
+double CausalController::for_snr(double peak_power, double guess) const {
+  const double energy = sum(&Segment::energy);
   const double guessed_error =
       target_ * std::max(peak_power * kSnrGuessSeconds * fs_ - energy, 0.0);
   const double allowed = target_ * energy + guessed_error;
-  // A cell's error cannot pass its energy. So the sum is concave, and Newton's steps rise to it.
+  // A segment's error cannot pass its energy. So the sum is concave, and Newton's steps rise to it.
   double threshold = 0;
   for (int step = 0; step < kNewtonSteps; ++step) {
     double lost = 0, slope = guessed_error / guess;
-    for (const Cell& cell : cells_) {
-      const bool all_lost = cell.error_per_threshold * threshold > cell.energy;
-      lost += all_lost ? cell.energy : 0;
-      slope += all_lost ? 0 : cell.error_per_threshold;
+    for (const Segment& segment : segments_) {
+      const bool all_lost = segment.error_per_threshold * threshold > segment.energy;
+      lost += all_lost ? segment.energy : 0;
+      slope += all_lost ? 0 : segment.error_per_threshold;
     }
     if (slope == 0) break;
     threshold = (allowed - lost) / slope;
   }
-  return threshold == 0 ? guess : threshold * allowed / (sum(&Cell::error) + guessed_error);
+  return threshold == 0 ? guess : threshold * allowed / (sum(&Segment::error) + guessed_error);
 }
 
-double Governor::for_rate(double guess) const {
+double CausalController::for_rate(double guess) const {
   const double guessed_spikes = target_ * kRateGuessSeconds * fs_;
-  const double allowed = target_ * sum(&Cell::samples) + guessed_spikes;
-  const double threshold = (sum(&Cell::spikes_by_threshold) + guessed_spikes * guess) / allowed;
+  const double allowed = target_ * sum(&Segment::samples) + guessed_spikes;
+  const double threshold = (sum(&Segment::spikes_by_threshold) + guessed_spikes * guess) / allowed;
   // Onsets overspend and pauses cannot, so only an excess needs correcting.
-  const double excess = std::max(1.0, (sum(&Cell::spikes) + guessed_spikes) / allowed);
+  const double excess = std::max(1.0, (sum(&Segment::spikes) + guessed_spikes) / allowed);
   return threshold * excess * excess;
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

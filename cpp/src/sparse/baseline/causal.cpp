@@ -1,16 +1,16 @@
-#include "sparse/causal/offset.h"
-
 #include <algorithm>
 #include <numbers>
 
-namespace basilar::lca {
+#include "sparse/baseline/baseline.h"
+
+namespace basilar::sparse {
 namespace {
 
-constexpr double kMemorySeconds = 0.25, kShortestSeconds = 0.001;
-// Shares of the power. Each is left alone under its own, and taken out whole from twice that.
-constexpr double kOffsetShare = 0.005, kRumbleShare = 0.25;
-// Over a short time, a low note has a mean too: the share starts here, and falls as 1 / time^2.
-constexpr double kFirstShare = 0.4, kChanceSeconds = 0.01;
+constexpr double kShortestSeconds = 0.001;
+// Fractions of the power. Each is left alone under its own, and taken out whole from twice that.
+constexpr double kMinOffsetFraction = kOffsetFraction / 2, kRumbleFraction = 0.25;
+// Over a short time, a low note has a mean too: the fraction starts here, and falls as 1 / time^2.
+constexpr double kFirstFraction = 0.4, kChanceSeconds = 0.01;
 // Half a turn of the cutoff takes this long, or as long as an atom.
 constexpr double kHalfTurnSeconds = 0.025, kHalfTurnSamples = 24;
 
@@ -32,7 +32,7 @@ void OffsetRemover::process(std::span<float> hop) {
   while (!hop.empty() && hop.back() == 0) hop = hop.first(hop.size() - 1);
   if (hop.empty()) return reset();
   const double seconds = static_cast<double>(hop.size()) / fs_;
-  past_.seconds = std::min(past_.seconds, kMemorySeconds) + seconds;
+  past_.seconds = std::min(past_.seconds, kMeanSeconds) + seconds;
   remove_mean(hop, seconds / past_.seconds);
   remove_rumble(hop, seconds / past_.seconds);
 }
@@ -44,7 +44,8 @@ void OffsetRemover::remove_mean(std::span<float> hop, double weight) {
   past_.power += weight * (energy / std::ssize(hop) - past_.power);
   if (past_.seconds < kShortestSeconds) return;
   const double chance = kChanceSeconds / past_.seconds;
-  const double least = std::clamp(chance * chance, kOffsetShare, kFirstShare) * past_.power;
+  const double least =
+      std::clamp(chance * chance, kMinOffsetFraction, kFirstFraction) * past_.power;
   const double offset = part_to_take(past_.mean * past_.mean, least) * past_.mean;
   for (float& sample : hop) sample -= static_cast<float>(offset);
 }
@@ -63,7 +64,7 @@ void OffsetRemover::remove_rumble(std::span<float> hop, double weight) {
   past_.low = low, past_.band = band;
   past_.rumble_power += weight * (rumble / std::ssize(hop) - past_.rumble_power);
   past_.steady_power += weight * (energy / std::ssize(hop) - past_.steady_power);
-  past_.rumble_part = part_to_take(past_.rumble_power, kRumbleShare * past_.steady_power);
+  past_.rumble_part = part_to_take(past_.rumble_power, kRumbleFraction * past_.steady_power);
 }
 
-}  // namespace basilar::lca
+}  // namespace basilar::sparse

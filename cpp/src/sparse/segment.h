@@ -1,0 +1,116 @@
+// One segment of a sound on the CPU, and what all solvers do with it.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "ops/samples_kernel.h"
+#include "sparse/dictionary/tables.h"
+#include "sparse/schedule.h"
+
+namespace basilar::sparse {
+
+struct Segment {
+  std::vector<float> samples;  // fewer than a whole segment at the ends of the sound
+  double energy = 0;           // of these, which are without the baseline
+  double whole_energy = 0;
+  SegmentSums sums = {};
+  int turn = 0;       // the parity of the iterations in which pursuit picks here
+  Range frames = {};  // those that may fire
+  Level level = {};
+  Ramp ramp = {};
+
+  AlignedVector<float> drive;      // pursuit turns it into the correlation with the residual
+  AlignedVector<float> potential;  // of the groups that are awake, once a spike is near
+  AlignedVector<float> weight;     // of each neuron's score in pursuit
+  float drive_peak = 0;
+  std::vector<float> upper_peaks;  // the same from the highest group down, for those still at rest
+  float best_score = 0;
+
+  // Neighbours may be one iteration or interval behind, so these go by its parity.
+  std::array<std::vector<Spike>, 2> fired;
+  std::array<Statistics, 2> stats;
+
+  std::vector<Spike> picked;                  // by pursuit so far, in order
+  std::optional<std::vector<Spike>> trimmed;  // what is left without the weakest
+  std::vector<Statistics> trace;
+
+  bool can_fire() const { return frames.begin < frames.end; }
+};
+
+// The segments that are computed together, between their two neighbours: null at the sound's ends.
+using SegmentSpan = std::span<Segment* const>;
+
+inline SegmentSpan inner(SegmentSpan block) { return block.subspan(1, block.size() - 2); }
+
+// One thread's working space.
+struct Scratch {
+  AlignedVector<float> samples, phases, neurons, taken, peaks;
+  FastConvolution::Scratch fourier;
+  std::vector<Spike> near, fired, merged;
+  std::vector<std::pair<float, int>> strengths;
+  std::vector<std::uint16_t> flags;
+  std::vector<Segment*> block;
+};
+
+class SegmentSolver {
+ public:
+  SegmentSolver(const Dictionary& dictionary, const EncodeOptions& options,
+                const Execution& execution);
+  virtual ~SegmentSolver() = default;
+
+  const Schedule& schedule() const { return schedule_; }
+  std::int64_t bytes_per_segment() const {
+    return 4 * (2 * neurons_ + schedule_.grid.segment_samples());
+  }
+  // Roughly, for choosing how many threads to start.
+  double seconds_per_iteration() const { return 4e-10 * neurons_; }
+
+  // Blocks start at multiples of this many segments.
+  int segments_per_block() const { return segments_per_block_; }
+
+  // Its place in a segment's arrays.
+  int neuron(int frame, unsigned channel) const {
+    return (channel / kLanes * schedule_.grid.segment_frames + frame) * kLanes + channel % kLanes;
+  }
+
+  void project(SegmentSpan block, Scratch& scratch) const;
+
+  // The neighbours must have finished the iteration before this one, and not the one after.
+  virtual void iterate(SegmentSpan block, int iteration, Scratch& scratch) const = 0;
+
+  // Drops as many of the spikes of `iteration` as the ramp says. It can be done over.
+  void trim(Segment& segment, std::int64_t index, int iteration, Scratch& scratch) const;
+
+  // A segment's error and spike count after `iteration`, which it and the one before have finished.
+  Statistics measure(const Segment* before, const Segment& segment, int iteration,
+                     Scratch& scratch) const;
+
+  const std::vector<Spike>& spikes(const Segment& segment, int iteration) const;
+
+  double energy(std::span<const float> samples) const;
+
+ protected:
+  virtual const std::vector<Spike>& untrimmed(const Segment& segment, int iteration) const = 0;
+  void set_drive(Segment& segment, const float* drive) const;
+  void gather_fired(SegmentSpan block, int iteration, Scratch& scratch) const;
+
+  const Dictionary dictionary_;
+  const Schedule schedule_;
+  const AtomsView& atoms_;
+  const InhibitionView& table_;
+  const FastConvolution& fast_;
+  const Kernels kernels_ = select_kernels();
+  decltype(&measure_samples<Isa::sse2>) measure_samples_ = BASILAR_SELECT(measure_samples);
+  const int neurons_;
+  const int segments_per_block_;
+  const std::size_t neurons_per_block_;
+};
+
+// Of the kind that the options ask for.
+std::unique_ptr<const SegmentSolver> make_solver(const Dictionary& dictionary,
+                                                 const EncodeOptions& options,
+                                                 const Execution& execution);
+
+}  // namespace basilar::sparse
