@@ -29,10 +29,7 @@ py::tuple forward(const DifferentiableCoder& coder, const FloatArray& sounds,
   const float* start = data_of(state, coefficients.size());
   const sparse::Outputs outputs = {coefficients.mutable_data(), losses.mutable_data(),
                                    potentials ? potentials->mutable_data() : nullptr};
-  {
-    const py::gil_scoped_release released;
-    coder.forward(batch, start, outputs);
-  }
+  without_gil([&] { coder.forward(batch, start, outputs); });
   return py::make_tuple(coefficients, losses, potentials);
 }
 
@@ -53,10 +50,7 @@ py::tuple backward(const DifferentiableCoder& coder, const FloatArray& sounds,
       data_of(grad_losses, batch.clips), data_of(grad_coefficients, neurons),
       grad_atoms.mutable_data(), grad_sounds ? grad_sounds->mutable_data() : nullptr};
   const float* first = data_of(start, neurons);
-  {
-    const py::gil_scoped_release released;
-    coder.backward(batch, first, truncate, gradients);
-  }
+  without_gil([&] { coder.backward(batch, first, truncate, gradients); });
   return py::make_tuple(grad_atoms, grad_sounds);
 }
 

@@ -1,6 +1,5 @@
 #include "basilar/sparse_code.h"
 #include "long_encoder.h"
-#include "runtime/error.h"
 #include "sparse/fields.h"
 
 namespace basilar::bindings {
@@ -71,11 +70,8 @@ void bind_encoding(py::module_& module) {
                           const Solver& solver, bool pad, std::optional<int> threads) {
     std::vector<std::span<const float>> clips;
     for (const FloatArray& sound : sounds) clips.push_back(span_of(sound));
-    std::vector<SparseCode> codes;
-    {
-      const py::gil_scoped_release released;
-      codes = encode(dictionary, clips, {solver, pad}, interruptible(threads));
-    }
+    std::vector<SparseCode> codes = without_gil(
+        [&] { return encode(dictionary, clips, {solver, pad}, interruptible(threads)); });
     py::list results;
     for (SparseCode& code : codes) {
       results.append(py::make_tuple(take_spikes(code.spikes), std::move(code.summary)));
@@ -96,11 +92,10 @@ FloatArray decode_range(const Dictionary& dictionary, const Array<std::int32_t>&
                         std::int64_t first, py::ssize_t count, std::optional<int> threads) {
   FloatArray sound = empty_floats({count});
   const std::span<float> samples(sound.mutable_data(), count);
-  {
-    const py::gil_scoped_release released;
+  without_gil([&] {
     decode(dictionary, {span_of(channel), span_of(sample), span_of(amplitude)}, samples, first,
            interruptible(threads));
-  }
+  });
   return sound;
 }
 
