@@ -1,6 +1,7 @@
 #include "basilar/pipeline.h"
 
 #include <deque>
+#include <map>
 
 #include "ops/reducers.h"
 #include "pipeline/model.h"
@@ -82,6 +83,28 @@ Input clip_of(const FloatArray& array, py::ssize_t wanted_rows, py::ssize_t clip
   return {array.data() + index * wanted_rows * samples, samples, samples};
 }
 
+// Arrays of (clips, ..., channels), by the names of a pipeline's clip_parameters().
+using NamedArrays = std::map<std::string, FloatArray>;
+
+// Each clip's part of the arrays, as the pipeline takes them.
+std::vector<std::vector<float*>> by_clip(const Pipeline& pipeline, const NamedArrays& arrays,
+                                         std::size_t clips) {
+  std::vector<std::vector<float*>> parts(clips);
+  if (arrays.empty()) return parts;
+  const std::vector<ClipParameter> known = pipeline.clip_parameters();
+  for (const auto& [name, array] : arrays) {
+    const auto found = std::ranges::find(known, name, &ClipParameter::name);
+    require(found != known.end(), "the pipeline has no ", name, " that a clip may set");
+    const std::size_t size = found->ears * found->channels;
+    require(std::cmp_equal(array.size(), clips * size), name, " needs ", size, " values a clip");
+    for (std::size_t clip = 0; clip < clips; ++clip) {
+      parts[clip].resize(known.size());
+      parts[clip][found - known.begin()] = const_cast<float*>(array.data()) + clip * size;
+    }
+  }
+  return parts;
+}
+
 void require_room(const Pipeline& pipeline, const std::vector<std::int64_t>& lengths) {
   double floats = 0;
   for (int output = 0; output < std::ssize(pipeline.outputs()); ++output) {
@@ -95,7 +118,8 @@ void require_room(const Pipeline& pipeline, const std::vector<std::int64_t>& len
 
 // Returns a list with an entry for each output; if the clips came as a list, for each clip of each.
 py::list run(const Pipeline& pipeline, const std::vector<FloatArray>& arrays, bool batch,
-             std::uint64_t seed, std::uint64_t first_clip, std::optional<int> threads) {
+             std::uint64_t seed, std::uint64_t first_clip, std::optional<int> threads,
+             const NamedArrays& parameters) {
   const py::ssize_t each = batch ? arrays.at(0).shape(0) : 1;
   std::vector<Clip> clips;
   std::vector<std::int64_t> lengths;
@@ -115,22 +139,24 @@ py::list run(const Pipeline& pipeline, const std::vector<FloatArray>& arrays, bo
       results.add(pipeline.outputs()[output], columns, each, batch);
     }
   }
-  std::vector<Destination> by_clip(results.destinations().size());
+  const auto values = by_clip(pipeline, parameters, clips.size());
+  std::vector<Destination> destinations(results.destinations().size());
   for (std::size_t clip = 0; clip < clips.size(); ++clip) {
     for (std::size_t output = 0; output < outputs; ++output) {
-      by_clip[clip * outputs + output] = results.destinations()[output * clips.size() + clip];
+      destinations[clip * outputs + output] = results.destinations()[output * clips.size() + clip];
     }
-    clips[clip].outputs = std::span(by_clip).subspan(clip * outputs, outputs);
+    clips[clip].outputs = std::span(destinations).subspan(clip * outputs, outputs);
+    clips[clip].parameters = values[clip];
   }
   without_gil([&] { pipeline.run(clips, seed, interruptible(threads)); });
   return results.take();
 }
 
 // The gradient with respect to each of run()'s arrays, from those of its outputs, array after
-// array.
+// array. The gradients of the parameters follow, in the order of their names.
 std::vector<FloatArray> backward(const Pipeline& pipeline, const std::vector<FloatArray>& arrays,
                                  bool batch, const std::vector<FloatArray>& grad_outputs,
-                                 std::optional<int> threads) {
+                                 std::optional<int> threads, const NamedArrays& parameters) {
   const py::ssize_t each = batch ? arrays.at(0).shape(0) : 1;
   const std::vector<OutputInfo>& outputs = pipeline.outputs();
   std::vector<FloatArray> results;
@@ -149,6 +175,16 @@ std::vector<FloatArray> backward(const Pipeline& pipeline, const std::vector<Flo
       const Input input = clip_of(array, pipeline.input_rows(), each, index);
       clips.push_back({input, own, {result + (input.data - array.data()), input.samples}});
     }
+  }
+  NamedArrays grad_parameters;
+  for (const auto& [name, array] : parameters) {
+    grad_parameters[name] =
+        results.emplace_back(empty_floats({array.shape(), array.shape() + array.ndim()}));
+  }
+  const auto values = by_clip(pipeline, parameters, clips.size());
+  const auto grad_values = by_clip(pipeline, grad_parameters, clips.size());
+  for (std::size_t clip = 0; clip < clips.size(); ++clip) {
+    clips[clip].parameters = values[clip], clips[clip].grad_parameters = grad_values[clip];
   }
   const Execution execution = interruptible(threads);
   const py::gil_scoped_release released;
@@ -285,6 +321,13 @@ void bind_pipeline(py::module_& module) {
                              [](const Pipeline& self) {
                                const std::vector<ChannelLoss>& fit = self.hearing_loss();
                                return py::array_t<ChannelLoss>(std::ssize(fit), fit.data());
+                             })
+      .def_property_readonly("clip_parameters",
+                             [](const Pipeline& self) {
+                               std::map<std::string, std::pair<int, int>> shapes;
+                               for (const auto& [name, ears, channels] : self.clip_parameters())
+                                 shapes[name] = {ears, channels};
+                               return shapes;
                              })
       .def("with_channels", &Pipeline::with_channels)
       .def("columns", &Pipeline::columns)

@@ -191,6 +191,7 @@ class Pipeline:
     is_linear: bool
     latency: float
     hearing_loss: NDArray[np.void]
+    clip_parameters: dict[str, tuple[int, int]]
     def __init__(self, chain: Sequence[Model], options: PipelineOptions) -> None: ...
     def with_channels(self, channels: Sequence[int]) -> Pipeline: ...
     def columns(self, output: int, samples: int) -> int: ...
@@ -202,10 +203,17 @@ class Pipeline:
         seed: int,
         first_clip: int,
         threads: int | None,
+        parameters: Mapping[str, NDArray[np.float32]],
     ) -> list[Any]: ...
     def why_not_differentiable(self) -> str: ...
     def backward(
-        self, arrays: Sequence[Any], batch: bool, grad_outputs: Sequence[Any], threads: int, /
+        self,
+        arrays: Sequence[Any],
+        batch: bool,
+        grad_outputs: Sequence[Any],
+        threads: int,
+        parameters: Mapping[str, NDArray[np.float32]],
+        /,
     ) -> list[NDArray[np.float32]]: ...
     def run_blocks(
         self,

@@ -144,7 +144,7 @@ def test_threads_and_neighbours_leave_a_gradient_unchanged():
 @pytest.mark.parametrize(
     ("pipeline", "reason"),
     [
-        (bs.Carfac(), "carfac is not differentiable"),
+        (bs.Baumgarte(), "baumgarte is not differentiable"),
         (nerve(), "meddis1986 is not differentiable"),
         (bs.Pipeline([MODELS["slaney"]], output_fs=4000), "sample rate"),
     ],

@@ -78,10 +78,19 @@ struct Destination {
   std::vector<Spike>* spikes = nullptr;
 };
 
+// A parameter that each clip may set in the model's place, and that gradients reach: the health of
+// a cochlea's hair cells. It has a value from 0 to 1 for each channel, kept or not, ear after ear.
+struct ClipParameter {
+  std::string name;
+  int ears, channels;
+};
+
 struct Clip {
   Input input;
   std::span<const Destination> outputs;
   std::uint64_t id = 0;  // with the seed, selects the clip's random numbers
+  // If any, the values of each of Pipeline::clip_parameters(). Null leaves the model's own.
+  std::span<const float* const> parameters = {};
 };
 
 // One output of a clip: a signal's rows end to end, or spikes.
@@ -96,6 +105,8 @@ struct ClipGradient {
   Input input;
   std::span<const Input> grad_outputs;  // of a loss, with respect to each output
   Destination grad_input;
+  std::span<const float* const> parameters = {};  // as in Clip
+  std::span<float* const> grad_parameters = {};   // likewise; null where it is not wanted
 };
 
 // The rate at which these models should run on sound recorded at `input_fs`.
@@ -123,6 +134,7 @@ class Pipeline {
   double latency() const;
   // How the cochlea meets its audiogram, if it has one: all its channels, ear after ear.
   const std::vector<ChannelLoss>& hearing_loss() const;
+  std::vector<ClipParameter> clip_parameters() const;
 
   // The length of an output for a clip of `samples`.
   std::int64_t columns(int output, std::int64_t samples) const;
@@ -137,7 +149,7 @@ class Pipeline {
 
   // Why backward() would refuse this pipeline; empty if it would not.
   std::string why_not_differentiable() const;
-  // Writes the gradient with respect to each clip's input.
+  // Writes the gradient with respect to each clip's input and parameters.
   void backward(std::span<const ClipGradient> clips, std::uint64_t seed = 0,
                 const Execution& execution = {}) const;
 

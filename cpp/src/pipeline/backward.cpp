@@ -1,9 +1,13 @@
 // The backward pass. The stages run forward once, and leave a checkpoint before each chunk. Then
 // each chunk, from the last to the first, is recomputed and passes its gradients back up the tree.
+//
+// A long clip would have too many checkpoints. So its chunks form segments, and at first only the
+// last segment keeps them all. Each other keeps one, and is run again when its turn comes.
 #include <ranges>
 
 #include "pipeline/buffers.h"
 #include "pipeline/checks.h"
+#include "pipeline/clip_parameters.h"
 #include "pipeline/model.h"
 #include "runtime/parallel.h"
 
@@ -12,13 +16,22 @@ namespace {
 
 constexpr int kBlocksInChunk = 2;  // longer chunks leave the cache; shorter ones take more memory
 constexpr int kChunksBetweenPolls = 32;
+constexpr int kMaxCheckpointLanes = 12288;  // of a segment: its chunks times their channels
+
+int chunk_samples(const Plan& plan) {
+  int samples = 0;
+  for (const PlanNode& node : plan.nodes) {
+    if (node.runs()) samples = std::max(samples, node.info().chunk);
+  }
+  return samples > 0 ? samples : kBlocksInChunk * plan.block;
+}
 
 class Backpropagation {
  public:
   Backpropagation(const Plan& plan, const ClipGradient& clip, std::uint64_t seed)
       : plan_(plan),
         clip_(clip),
-        chunk_samples_(kBlocksInChunk * plan.block),
+        chunk_samples_(chunk_samples(plan)),
         chunks_((clip.input.samples + chunk_samples_ - 1) / chunk_samples_),
         nodes_(plan.nodes.size()) {
     for (int index = 0; index < std::ssize(nodes_); ++index) {
@@ -32,19 +45,24 @@ class Backpropagation {
   }
 
   void run(Worker& worker) {
-    for (std::int64_t chunk = 0; chunk + 1 < chunks_; ++chunk) {
-      if (chunk % kChunksBetweenPolls == 0) worker.checkpoint();
-      for (int index : running_) forward(index, chunk, false);
+    const std::int64_t segment = chunks_in_segment();
+    for (std::int64_t chunk = 0; chunk < chunks_ - segment; ++chunk) {
+      const bool starts_segment = chunk == 0 || (chunks_ - chunk) % segment == 0;
+      forward(chunk, starts_segment ? Run::keeping_checkpoint : Run::moving_checkpoint, worker);
     }
-    for (std::int64_t chunk = chunks_ - 1; chunk >= 0; --chunk) {
-      if (chunk % kChunksBetweenPolls == 0) worker.checkpoint();
-      for (int index : running_) forward(index, chunk, true);
-      read_gradients();
-      for (int index : running_ | std::views::reverse) backward(index);
+    for (std::int64_t end = chunks_; end > 0; end -= segment) {
+      run_segment(std::max<std::int64_t>(end - segment, 0), end, worker);
+    }
+    for (int index : running_) {
+      nodes_[index].pass->finish(parameters_of(plan_, index, clip_.grad_parameters));
     }
   }
 
  private:
+  // What a run of a chunk is for. It starts from the newest checkpoint, which `recomputing` uses
+  // up.
+  enum class Run { moving_checkpoint, keeping_checkpoint, recomputing };
+
   struct Node {
     std::vector<int> channels;
     std::unique_ptr<BackwardPass> pass;
@@ -55,6 +73,25 @@ class Backpropagation {
     BlockBuffer sound, grad_sound;  // behind a stage that gives sound
     std::array<BlockBuffer, kMaxPorts> signals, gradients;
   };
+
+  // The square root would take the least memory, but a clip that is one segment is run once less.
+  std::int64_t chunks_in_segment() const {
+    int lanes = 0;
+    for (int index : running_) lanes = std::max(lanes, padded(std::ssize(nodes_[index].channels)));
+    return std::max<std::int64_t>(kMaxCheckpointLanes / (lanes * plan_.input_rows),
+                                  std::llround(std::sqrt(chunks_)));
+  }
+
+  void run_segment(std::int64_t first, std::int64_t end, Worker& worker) {
+    for (std::int64_t chunk = first; chunk + 1 < end; ++chunk) {
+      forward(chunk, Run::keeping_checkpoint, worker);
+    }
+    for (std::int64_t chunk = end - 1; chunk >= first; --chunk) {
+      forward(chunk, Run::recomputing, worker);
+      read_gradients();
+      for (int index : running_ | std::views::reverse) backward(index);
+    }
+  }
 
   // How many samples a node has given before a chunk. Node -1 is the input.
   std::int64_t given_before(int node, std::int64_t chunk) const {
@@ -68,7 +105,8 @@ class Backpropagation {
     Node& node = nodes_[index];
     node.channels = plan_.whole_cost > 0 ? all_channels(info.channels) : plan_.channels;
     const int samples = parent < 0 ? chunk_samples_ : nodes_[parent].max_given;
-    const StageSetup setup = {node.channels, samples, wanted, seed, 0};
+    StageSetup setup = {node.channels, samples, wanted, seed, 0};
+    setup.parameters = parameters_of(plan_, index, clip_.parameters);
     node.pass = design->open_backward(setup);
     node.checkpoints.push_back(design->open(setup));
     const auto last =
@@ -108,8 +146,13 @@ class Backpropagation {
     return nodes_[plan_.nodes[index].parent].gradients[plan_.nodes[index].info().input];
   }
 
-  // The first time, a copy of the chunk's checkpoint moves on to be the next one's.
-  void forward(int index, std::int64_t number, bool again) {
+  void forward(std::int64_t chunk, Run run, Worker& worker) {
+    if (chunk % kChunksBetweenPolls == 0) worker.checkpoint();
+    for (int index : running_) forward(index, chunk, run);
+  }
+
+  void forward(int index, std::int64_t number, Run run) {
+    const bool again = run == Run::recomputing;
     Node& node = nodes_[index];
     if (!again && !node.recomputed) return;
     Chunk& chunk = node.chunk;
@@ -130,7 +173,8 @@ class Backpropagation {
     if (node.sound.block.data)
       copy_sound(source_of(index).block, chunk.input, plan_.input_rows, chunk.samples);
     if (!again) {
-      node.checkpoints.push_back(node.checkpoints.back()->clone());
+      if (run == Run::keeping_checkpoint)
+        node.checkpoints.push_back(node.checkpoints.back()->clone());
       if (chunk.samples > 0)
         node.checkpoints.back()->process(chunk.input, chunk.samples, chunk.outputs);
       return;
@@ -189,8 +233,12 @@ void Pipeline::backward(std::span<const ClipGradient> clips, std::uint64_t seed,
   const std::string refusal = why_not_differentiable();
   require(refusal.empty(), refusal);
   double samples = 0;
-  for (const auto& [input, grad_outputs, grad_input] : clips) {
+  const std::vector<ClipParameter> known = clip_parameters();
+  for (const auto& [input, grad_outputs, grad_input, parameters, grad_parameters] : clips) {
     InputCheck().admit(*plan_, input, true);
+    check_parameters(*plan_, parameters);
+    require(grad_parameters.empty() || grad_parameters.size() == known.size(), "the pipeline has ",
+            known.size(), " parameters that gradients reach, not ", grad_parameters.size());
     require(grad_outputs.size() == outputs().size(), "each of the ", outputs().size(),
             " outputs needs a gradient");
     for (int k = 0; k < std::ssize(grad_outputs); ++k) {
@@ -209,6 +257,10 @@ void Pipeline::backward(std::span<const ClipGradient> clips, std::uint64_t seed,
     const ClipGradient& clip = clips[index];
     for (int row = 0; row < input_rows(); ++row) {
       std::fill_n(clip.grad_input.data + row * clip.grad_input.row_stride, clip.input.samples, 0.f);
+    }
+    for (std::size_t k = 0; k < clip.grad_parameters.size(); ++k) {
+      if (clip.grad_parameters[k])
+        std::fill_n(clip.grad_parameters[k], known[k].ears * known[k].channels, 0.f);
     }
     if (clip.input.samples > 0) Backpropagation(*plan_, clip, seed).run(worker);
   });

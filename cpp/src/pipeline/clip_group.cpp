@@ -26,6 +26,8 @@ std::vector<ClipGroup> take_clip_groups(const Plan& plan, std::vector<const Clip
                                         int threads) {
   const Design* frames = only_reducer(plan);
   if (!frames || plan.nodes[0].design->clip_rows(frames->info().input) == 0) return {};
+  // The lanes of a group share their coefficients.
+  if (std::ranges::any_of(clips, [](auto* clip) { return !clip->parameters.empty(); })) return {};
   double total = 0;
   for (const Clip* clip : clips) total += clip->input.samples;
 

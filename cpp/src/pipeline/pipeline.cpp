@@ -11,6 +11,7 @@ namespace {
 
 void check_clip(const Plan& plan, const Clip& clip) {
   InputCheck().admit(plan, clip.input, true);
+  check_parameters(plan, clip.parameters);
   check_destinations(plan, clip.outputs,
                      [&](int output) { return plan.given(output, clip.input.samples, true); });
 }
@@ -90,7 +91,7 @@ void Pipeline::run(std::span<const Clip> clips, std::uint64_t seed,
     if (task < groups.size()) return run_clip_group(plan, groups[task], worker);
     task -= groups.size();
     const Clip& clip = *order[task / count];
-    Shard shard(plan, cut_shard(plan, task % count, count), seed, clip.id);
+    Shard shard(plan, cut_shard(plan, task % count, count), seed, clip.id, clip.parameters);
     shard.process(clip.input, true, clip.outputs, worker);
   });
 }

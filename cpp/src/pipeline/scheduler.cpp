@@ -29,10 +29,12 @@ void unlocked(Lock& lock, Work work) {
 
 }  // namespace
 
-Scheduler::Scheduler(const Plan& plan, int shards, std::uint64_t seed, std::uint64_t clip)
+Scheduler::Scheduler(const Plan& plan, int shards, std::uint64_t seed, std::uint64_t clip,
+                     ClipPointers<const float> parameters)
     : plan_(plan),
       seed_(seed),
       clip_(clip),
+      parameters_(parameters),
       chunk_samples_(chunk_samples(plan, shards)),
       tasks_(shards) {}
 
@@ -44,8 +46,8 @@ int Scheduler::max_columns(int output) const {
 
 void Scheduler::open(Task& task) {
   const auto index = static_cast<int>(&task - tasks_.data());
-  task.shard =
-      std::make_unique<Shard>(plan_, cut_shard(plan_, index, std::ssize(tasks_)), seed_, clip_);
+  task.shard = std::make_unique<Shard>(plan_, cut_shard(plan_, index, std::ssize(tasks_)), seed_,
+                                       clip_, parameters_);
   if (index > 0) return;
   writers_.resize(plan_.outputs.size());
   batches_.resize(writers_.size() * tasks_.size());
@@ -155,7 +157,8 @@ void run_scheduled(const Plan& plan, std::span<const Clip* const> clips, int sha
   double left = 0;
   for (const Clip* clip : clips) left += static_cast<double>(clip->input.samples);
   for (const Clip* clip : clips) {
-    const auto scheduler = std::make_shared<Scheduler>(plan, shards, seed, clip->id);
+    const auto scheduler =
+        std::make_shared<Scheduler>(plan, shards, seed, clip->id, clip->parameters);
     const auto samples = static_cast<double>(clip->input.samples);
     const int wanted = samples > 0 ? static_cast<int>(std::ceil(threads * samples / left)) : 1;
     tasks.insert(tasks.end(), scheduler->begin(clip->input, true, clip->outputs, wanted),

@@ -15,7 +15,8 @@ namespace basilar {
 
 class Scheduler {
  public:
-  Scheduler(const Plan& plan, int shards, std::uint64_t seed, std::uint64_t clip);
+  Scheduler(const Plan& plan, int shards, std::uint64_t seed, std::uint64_t clip,
+            ClipPointers<const float> parameters = {});
 
   // Opens the shards now, not in their first chunks. With `reserve`, a call on one thread then
   // allocates nothing but room in its destinations.
@@ -48,6 +49,7 @@ class Scheduler {
 
   const Plan& plan_;
   const std::uint64_t seed_, clip_;
+  const ClipPointers<const float> parameters_;
   const int chunk_samples_;
   std::vector<Task> tasks_;
   std::vector<std::optional<SpikeWriter>> writers_;  // by output

@@ -20,10 +20,11 @@ void gather(const Block& all, std::span<const int> channels, const Block& chosen
 
 }  // namespace
 
-Shard::Shard(const Plan& plan, const ShardRange& range, std::uint64_t seed, std::uint64_t clip)
+Shard::Shard(const Plan& plan, const ShardRange& range, std::uint64_t seed, std::uint64_t clip,
+             ClipPointers<const float> parameters)
     : plan_(plan), range_(range), nodes_(plan.nodes.size()), sinks_(plan.outputs.size()) {
   for (int node = 0; node < std::ssize(nodes_); ++node) {
-    if (plan.nodes[node].runs()) open(node, seed, clip);
+    if (plan.nodes[node].runs()) open(node, seed, clip, parameters);
   }
   if (!plan.takes_sound) {
     const int rows = plan.nodes[0].whole ? plan.input_rows : std::ssize(range.channels);
@@ -33,7 +34,8 @@ Shard::Shard(const Plan& plan, const ShardRange& range, std::uint64_t seed, std:
   for (int output = 0; output < std::ssize(sinks_); ++output) open_sink(output);
 }
 
-void Shard::open(int index, std::uint64_t seed, std::uint64_t clip) {
+void Shard::open(int index, std::uint64_t seed, std::uint64_t clip,
+                 ClipPointers<const float> parameters) {
   const auto& [design, parent, wanted, whole] = plan_.nodes[index];
   const StageInfo& info = design->info();
   Node& node = nodes_[index];
@@ -42,8 +44,9 @@ void Shard::open(int index, std::uint64_t seed, std::uint64_t clip) {
   const int max_samples = parent < 0 ? plan_.block : nodes_[parent].max_given;
   const int lanes = padded(std::ssize(node.channels));
   const bool kept = std::ranges::count(plan_.sources, index, &PlanOutput::node) > 0;
-  node.stage = design->open({node.channels, max_samples, wanted, seed, clip,
-                             kept ? range_.cut : TrainCut{}, range_.runs_all});
+  node.stage =
+      design->open({node.channels, max_samples, wanted, seed, clip, kept ? range_.cut : TrainCut{},
+                    range_.runs_all, parameters_of(plan_, index, parameters)});
   node.max_given = design->max_given(max_samples);
   for (int port = 0; port < std::ssize(info.ports); ++port) {
     if (!wanted[port]) continue;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "pipeline/buffers.h"
+#include "pipeline/clip_parameters.h"
 #include "pipeline/partition.h"
 #include "pipeline/signal_sink.h"
 #include "pipeline/spike_order.h"
@@ -13,7 +14,8 @@ namespace basilar {
 
 class Shard {
  public:
-  Shard(const Plan& plan, const ShardRange& range, std::uint64_t seed, std::uint64_t clip);
+  Shard(const Plan& plan, const ShardRange& range, std::uint64_t seed, std::uint64_t clip,
+        ClipPointers<const float> parameters);
 
   // Each call writes signals from column 0 of the destinations on.
   void process(const Input& input, bool flush, std::span<const Destination> destinations,
@@ -44,7 +46,8 @@ class Shard {
     std::int64_t taken = 0;  // samples whose spikes have been
   };
 
-  void open(int index, std::uint64_t seed, std::uint64_t clip);
+  void open(int index, std::uint64_t seed, std::uint64_t clip,
+            ClipPointers<const float> parameters);
   void open_sink(int output);
   Block read(const Input& input, std::int64_t position, int samples);
   void deliver(int index, int samples, Worker& worker);

@@ -19,6 +19,10 @@ namespace basilar {
 inline constexpr int kMaxPorts = 8;
 inline constexpr int kMaxChannels = 16384;
 
+// For each of a design's clip_parameters, null or [ear][channel], with all the design's channels.
+template <class T>
+using StageParameters = std::array<T*, 2>;
+
 struct StageInfo {
   double fs = 0;     // of the outputs
   double start = 0;  // time of output sample 0, s
@@ -38,7 +42,9 @@ struct StageInfo {
   double cost = 0.2;        // rough nanoseconds for each channel and input sample, to plan threads
   int block = 128;          // the fewest samples at a time at which it runs at full speed
   int max_block = 1 << 30;  // more would take too much memory, or too long between checkpoints
-  std::vector<ChannelLoss> hearing_loss = {};  // of a cochlea that was given an audiogram
+  std::vector<ChannelLoss> hearing_loss = {};     // of a cochlea that was given an audiogram
+  std::vector<std::string> clip_parameters = {};  // their names: see ClipParameter
+  int chunk = 0;  // if not two blocks, the samples between checkpoints that suit its backward pass
 
   void set_cf(std::vector<double> hz) { channels = static_cast<int>((cf = std::move(hz)).size()); }
 };
@@ -53,6 +59,7 @@ struct StageSetup {
   std::uint64_t clip;
   TrainCut cut = {};       // only if no signal is kept
   bool any_order = false;  // a coupled stage may leave its channels wherever lane_of() says
+  StageParameters<const float> parameters = {};  // in place of the model's own
 
   Trains trains(int fibers, int ears, int trials) const {
     return {static_cast<int>(channels.size()), fibers, ears, trials, cut};
@@ -119,6 +126,9 @@ class BackwardPass {
 
   // Adds to chunk.grad_input.
   virtual void backward(const Chunk& chunk) = 0;
+
+  // After the stream's first chunk, writes the gradients of its own channels' parameters.
+  virtual void finish(const StageParameters<float>& /*grad_parameters*/) {}
 };
 
 // Coefficients: computed in float64, immutable, shared between threads. It outlives its stages.

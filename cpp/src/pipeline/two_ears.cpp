@@ -10,10 +10,16 @@ namespace {
 
 // Where one ear's planes lie among those of both.
 struct EarLayout {
-  int input_planes, trials;
+  int input_planes, trials, channels;
   std::array<int, kMaxPorts> planes = {};
 
   Block of(int ear, const Block& input) const { return input.from(0, ear * input_planes); }
+
+  template <class T>
+  StageParameters<T> of(int ear, StageParameters<T> parameters) const {
+    for (T*& values : parameters) values = values ? values + ear * channels : nullptr;
+    return parameters;
+  }
 
   StageOutputs of(int ear, StageOutputs outputs) const {
     for (int port = 0; port < kMaxPorts; ++port) {
@@ -86,6 +92,10 @@ struct TwoBackwardPasses final : BackwardPass {
                            layout.of(ear, both.outputs), layout.of(ear, both.grad_outputs)});
     }
   }
+
+  void finish(const StageParameters<float>& grad_parameters) override {
+    for (int ear = 0; ear < 2; ++ear) ears[ear]->finish(layout.of(ear, grad_parameters));
+  }
 };
 
 class TwoEarsDesign final : public Design {
@@ -96,7 +106,7 @@ class TwoEarsDesign final : public Design {
     info_ = ears_[0]->info();
     const Port& source = one_ear.ports[info_.input];
     require(source.kind != Kind::spikes, "a stage behind the spikes of two ears must be binaural");
-    layout_ = {source.planes(), trials};
+    layout_ = {source.planes(), trials, info_.channels};
     info_.ears = 2;
     info_.cuts_trains = false;
     info_.cost *= 2;
@@ -133,6 +143,7 @@ class TwoEarsDesign final : public Design {
     both->layout = layout_;
     both->ears[0] = (*ears_[0].*open_one)(setup);
     setup.seed = Random(setup.seed).bits();  // the right ear's own random numbers
+    setup.parameters = layout_.of(1, setup.parameters);
     both->ears[1] = (*ears_[1].*open_one)(setup);
     return both;
   }

@@ -24,6 +24,9 @@ from basilar.pipeline.runnable import Runnable
 from basilar.pipeline.signal_input import check_kind, common_cf, refuse_sound
 from basilar.pipeline.stream import Stream
 
+# Arrays of (clips, ..., channels) that stand in for the models' parameters of these names.
+ClipParameters = Mapping[str, Samples]
+
 
 class Pipeline(Runnable):
     """Models in the order in which sound meets them. Safe to share between threads, and to pickle.
@@ -106,7 +109,13 @@ class Pipeline(Runnable):
             raise ValueError(f"{self.models[0].name} was given no audiogram")
         return fit
 
-    def _run(self, sound: Input, fs: float | None, options: Options) -> Result | Results:
+    def _run(
+        self,
+        sound: Input,
+        fs: float | None,
+        options: Options,
+        parameters: ClipParameters | None = None,
+    ) -> Result | Results:
         options = self.options | options
         given = sound if isinstance(sound, list | tuple) else [sound]
         if self.ears == 0:
@@ -127,7 +136,9 @@ class Pipeline(Runnable):
             arrays = [at_level(array, level, each_row) for array in arrays]
         seed, clip, threads = self._run_options(prepared.is_random, options)
         arrays = resample_each(arrays, clips.fs, prepared.fs, threads)
-        outputs = prepared.native.run(arrays, clips.form == "batch", seed, clip, threads)
+        outputs = prepared.native.run(
+            arrays, clips.form == "batch", seed, clip, threads, parameters or {}
+        )
 
         results = Results()
         for i, array in enumerate(arrays):
@@ -173,14 +184,22 @@ class Pipeline(Runnable):
         return self._prepare(make_request(self.options, fs)).native.why_not_differentiable()
 
     def _backward(
-        self, sounds: list[Samples], fs: float, grad_outputs: list[Samples], threads: int
+        self,
+        sounds: list[Samples],
+        fs: float,
+        grad_outputs: list[Samples],
+        threads: int,
+        parameters: ClipParameters | None = None,
     ) -> list[Samples]:
-        """`sounds` are one batch or several clips, and each has a gradient for every output."""
+        """`sounds` are one batch or several clips, and each has a gradient for every output.
+
+        Gives the gradients of the sounds, and then those of the parameters, sorted by name.
+        """
         prepared, level = self._prepare(make_request(self.options, fs)), self.options.get("level")
         batch = sounds[0].ndim > self.ears
         heard = sounds if level is None else [at_level(sound, level, batch) for sound in sounds]
         heard = resample_each(heard, fs, prepared.fs, threads)
-        gradients = prepared.native.backward(heard, batch, grad_outputs, threads)
+        gradients = prepared.native.backward(heard, batch, grad_outputs, threads, parameters or {})
         for index, sound in enumerate(sounds):
             gradients[index] = resample_backward(gradients[index], fs, prepared.fs, sound.shape[-1])
             if level is not None:

@@ -12,6 +12,7 @@ from basilar.pipeline.pipeline import Pipeline
 from basilar.pipeline.request import Options
 from basilar.torch.configured import Configured
 from basilar.torch.guards import constant, refuse_forward_mode
+from basilar.torch.health import Health, for_each_clip
 from basilar.torch.padding import Lengths, as_lengths, without_channel_axis
 from basilar.torch.pipeline_call import call_from, spell
 from basilar.torch.pipeline_operator import run_pipeline
@@ -62,12 +63,18 @@ class PipelineModule(Configured):
         """Whether gradients reach the input. If not, an input that needs them is refused."""
         return not self._call.pipeline._why_not_differentiable(self.fs)
 
-    def forward(self, sound: Tensor, lengths: Lengths | None = None) -> Any:
+    def forward(
+        self, sound: Tensor, lengths: Lengths | None = None, **health: Unpack[Health]
+    ) -> Any:
         """From (time,), (batch, time) or (batch, 1, time) to (channels, time), after any batch.
 
         Several outputs come as a dict. With the `lengths` of a padded batch, each clip is run
         without its padding. The result is then a pair: the outputs and their lengths. Log frames
         are padded with their floor, and all else with zeros.
+
+        `ohc_health=` for `Carfac`, and `cohc=` and `cihc=` for `Zilany2014`, take the place of the
+        model's own, and gradients reach them. Each is broadcast to (batch, channels), or with two
+        ears to (batch, 2, channels).
         """
         if not isinstance(sound, Tensor):
             raise TypeError(f"the sound must be a tensor, not {type(sound).__name__}")
@@ -75,17 +82,21 @@ class PipelineModule(Configured):
         if self._ears == 1:
             sound = without_channel_axis(sound)
         channels = operator.index(sound.shape[-2]) if self._ears == 0 and sound.ndim > 1 else 0
-        names, needs_seed, refusal = _outline(self._spelling, channels)
+        names, needs_seed, refusal, known = _outline(self._spelling, channels)
+        given = for_each_clip(health, dict(known), sound.shape[:-1])
         if refusal and sound.requires_grad and torch.is_grad_enabled():
             raise RuntimeError(f"the input requires a gradient, but {refusal}. Pass sound.detach()")
+        for name, values in given.items():
+            if refusal and values.requires_grad:
+                raise RuntimeError(f"{name} requires a gradient, but {refusal}. Detach it")
         ends = None if lengths is None else as_lengths(lengths, sound)
         results = run_pipeline(
             self._spelling,
             sound.to("cpu", torch.float32 if sound.is_floating_point() else sound.dtype),
             None if ends is None else ends.cpu(),
             torch.randint(2**53, (), device="cpu") if needs_seed else None,
-            "",
-            [],
+            ",".join(given),
+            list(given.values()),
         )
         outputs = _named(names, results[: len(names)], sound.device)
         if ends is None:
@@ -100,7 +111,9 @@ class PipelineModule(Configured):
 
 
 @constant
-def _outline(spelling: str, channels: int) -> tuple[tuple[str, ...], bool, str]:
+def _outline(
+    spelling: str, channels: int
+) -> tuple[tuple[str, ...], bool, str, tuple[tuple[str, int], ...]]:
     return (*call_from(spelling).outline(channels),)
 
 

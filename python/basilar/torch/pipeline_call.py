@@ -28,6 +28,8 @@ class Outline(NamedTuple):
     """Of the outputs: bare, or "model.output" where those clash."""
     needs_seed: bool
     why_not_differentiable: str
+    clip_parameters: tuple[tuple[str, int], ...]
+    """The name of each that a tensor may set, and its number of channels."""
 
 
 def spell(pipeline: Pipeline, fs: float, dt: float) -> str:
@@ -83,6 +85,7 @@ class PipelineCall:
             tuple(one if bare.count(one) == 1 else full[k] for k, one in enumerate(bare)),
             prepared.is_random and self.pipeline.options.get("seed") is None,
             self.pipeline._why_not_differentiable(self.fs),
+            tuple((name, count) for name, (_, count) in prepared.native.clip_parameters.items()),
         )
 
     def configuration(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 `call` is a `PipelineCall`'s spelling. `sound` is on the CPU: one clip or a batch, which is padded
 if there are `lengths`. `parameters` are tensors that stand in for the models' own parameters of
-`parameter_names`, which commas separate.
+`parameter_names`, which are sorted and separated by commas. They have values for every clip.
 """
 
 from typing import Any
@@ -30,20 +30,20 @@ def run_pipeline(
     """Gives each output; with `lengths`, these are followed by the lengths of each."""
     own = call_from(call)
     options: Any = {"threads": own.threads()} | ({} if seed is None else {"seed": int(seed)})
-    if parameters:
-        raise ValueError(f"{parameter_names} cannot be given as a tensor")
+    values = _by_name(parameter_names, parameters)
     if lengths is None:
-        result = own.pipeline(_array(sound), own.fs, **options)
+        result: Any = own.pipeline._run(_array(sound), own.fs, options, values)
         return [_dense(output, own.dt) for output in result.values()]
 
     samples = as_samples(_array(sound), pcm=own.pipeline.ears > 0)  # PCM is judged as one batch
     clips = _unpadded(samples, checked_lengths(lengths, sound))
-    results = own.pipeline(clips, own.fs, **options)  # in one call, to share threads and lanes
+    # In one call, to share threads and lanes.
+    results: Any = own.pipeline._run(clips, own.fs, options, values)
     padded, counts = [], []
     for name, first in results[0].items():
         pads = [log_floor(results[0].config) if is_log(first) else 0] * len(clips)
-        values, count = stack_padded([_dense(output, own.dt) for output in results[name]], pads)
-        padded.append(values)
+        stacked, count = stack_padded([_dense(output, own.dt) for output in results[name]], pads)
+        padded.append(stacked)
         counts.append(count)
     return padded + counts
 
@@ -74,9 +74,10 @@ def pipeline_backward(
 ) -> list[Tensor]:
     """Gives the gradient of the sound, and then that of each parameter."""
     own, samples, gradients = call_from(call), _array(sound), list(map(_array, grad_outputs))
+    values = _by_name(parameter_names, parameters)
     if lengths is None:
-        (grad_sound,) = own.pipeline._backward([samples], own.fs, gradients, own.threads())
-        return [torch.from_numpy(grad_sound)]
+        each = own.pipeline._backward([samples], own.fs, gradients, own.threads(), values)
+        return list(map(torch.from_numpy, each))
 
     ends = lengths.tolist()
     of_clips = [
@@ -84,11 +85,11 @@ def pipeline_backward(
         for clip, end in enumerate(ends)
         for gradient, shape in zip(gradients, own.shapes(0, end), strict=True)
     ]
-    each = own.pipeline._backward(_unpadded(samples, ends), own.fs, of_clips, own.threads())
+    each = own.pipeline._backward(_unpadded(samples, ends), own.fs, of_clips, own.threads(), values)
     grad_sound = np.zeros_like(samples)
-    for padded, gradient in zip(grad_sound, each, strict=True):
+    for padded, gradient in zip(grad_sound, each[: len(ends)], strict=True):
         padded[..., : gradient.shape[-1]] = gradient
-    return [torch.from_numpy(grad_sound)]
+    return list(map(torch.from_numpy, [grad_sound, *each[len(ends) :]]))
 
 
 @pipeline_backward.register_fake
@@ -119,6 +120,10 @@ pipeline_backward.register_autograd(refuse_second_derivative)
 
 def _array(tensor: Tensor) -> Samples:
     return tensor.contiguous().numpy(force=True)
+
+
+def _by_name(names: str, parameters: list[Tensor]) -> dict[str, Samples]:
+    return dict(zip(names.split(",") if names else [], map(_array, parameters), strict=True))
 
 
 def _unpadded(batch: Samples, ends: list[int]) -> list[Samples]:

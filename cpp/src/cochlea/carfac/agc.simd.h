@@ -67,6 +67,22 @@ class GainControl {
     });
   }
 
+  // Sets a stage's levels to the values of unsmoothed(j), smoothed across the channels.
+  template <class Unsmoothed>
+  BASILAR_INLINE void smooth(const AgcStage& design, Unsmoothed unsmoothed,
+                             AgcChannel<V, K>* own) const {
+    if (design.reach == 1 && count_ > 1) return smooth_near(unsmoothed, own);
+    Spare<V, Count, 1, kMaxTaps> spare;
+    V* row = spare.or_else(spare_) + kFar;  // with room for the smoother's reach
+    downward(count_, [&](int j) BASILAR_INLINE_LAMBDA { row[j] = unsmoothed(j); });
+    for (int pass = 1;; ++pass) {
+      forget_memory();
+      smooth_far(row, own);
+      if (pass == design.passes) return;
+      downward(count_, [&](int j) BASILAR_INLINE_LAMBDA { row[j] = own[j].level; });
+    }
+  }
+
   BASILAR_INLINE AgcChannel<V, K>* stage(int ear, int s) const {
     return static_cast<AgcChannel<V, K>*>(job_.agc) + (ear * constants_.agc_stages + s) * count_;
   }
@@ -94,16 +110,7 @@ class GainControl {
       own[j].sum = V(0);
       return level;
     };
-    if (design.reach == 1 && count_ > 1) return smooth_near(unsmoothed, own);
-    Spare<V, Count, 1, kMaxTaps> spare;
-    V* row = spare.or_else(spare_) + kFar;  // with room for the smoother's reach
-    downward(count_, [&](int j) BASILAR_INLINE_LAMBDA { row[j] = unsmoothed(j); });
-    for (int pass = 1;; ++pass) {
-      forget_memory();
-      smooth_far(row, own);
-      if (pass == design.passes) return;
-      downward(count_, [&](int j) BASILAR_INLINE_LAMBDA { row[j] = own[j].level; });
-    }
+    smooth(design, unsmoothed, own);
   }
 
   // Three taps, in the same sweep that makes their input. It asks for each vector once.

@@ -80,35 +80,43 @@ double health_of(const Carfac& p, int ear, int channel, int channels) {
 
 void add_channel(const Carfac& p, const Resonator& stage, double health, Coefficients& design) {
   const auto [a, c, h, r0, range] = stage;
-  const double none = stage.gain(0), half = stage.gain(0.5), full = stage.gain(1);
   Channel<double>& channel = design.channels.emplace_back();
   channel.control.compression = 1 + (p.linear ? 0 : p.velocity_offset * p.velocity_offset);
-  channel.control.gain = full;
+  channel.control.gain = stage.gain(1);
   channel.undamping = a * range;
   channel.min_radius = a * r0;
   channel.p_to_q = c * h / a;
   channel.q_to_p = c / (h * a);
   channel.velocity_scale = p.linear ? 0 : p.velocity_scale / h;
-  channel.undamping_range = a * range * health;
-  channel.gain_curve[0] = none;
-  channel.gain_curve[1] = (4 * half - 3 * none - full) * health;
-  channel.gain_curve[2] = 2 * (none + full - 2 * half) * health * health;
   Extras<double>& extras = design.extras.emplace_back();
   extras.exact_gain[0] = 1 - r0;
-  extras.exact_gain[1] = range * health;
   extras.exact_gain[2] = 2 - 2 * a;
   extras.exact_gain[3] = h * c;
   extras.q_to_ohc = 1 / h;
   extras.undamping_to_b = 1 / a;
+  design.health.emplace_back();
+  set_health(std::ssize(design.health) - 1, health, design);
 }
 
 }  // namespace
+
+void set_health(int index, double health, Coefficients& design) {
+  const Resonator& stage = design.stages[index % design.stages.size()];
+  const auto [constant, slope, curvature] = stage.gain_curve();
+  Channel<double>& channel = design.channels[index];
+  channel.undamping_range = stage.a * stage.range * health;
+  channel.gain_curve[0] = constant;
+  channel.gain_curve[1] = slope * health;
+  channel.gain_curve[2] = curvature * health * health;
+  design.extras[index].exact_gain[1] = stage.range * health;
+  design.health[index] = health;
+}
 
 void design_cascade(const Carfac& p, double fs, Coefficients& design) {
   require(p.highpass_hz <= fs / 20, "highpass_hz must be at most a twentieth of the sample rate, ",
           fs / 20, " Hz, not ", p.highpass_hz);
   design.cf = pole_frequencies(p, fs);
-  std::vector<Resonator> stages;
+  std::vector<Resonator>& stages = design.stages;
   for (double hz : design.cf) {
     const Resonator& stage = stages.emplace_back(design_resonator(p, hz, fs));
     design.in_double |= too_slow_for_float(1 - stage.r0 - stage.range);

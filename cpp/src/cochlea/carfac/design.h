@@ -1,6 +1,7 @@
 // CARFAC's coefficients and resting state for one sample rate, in float64.
 #pragma once
 
+#include <array>
 #include <complex>
 #include <vector>
 
@@ -22,6 +23,12 @@ struct Resonator {
     return poles / (poles + h * c * r);
   }
 
+  // The parabola that the model uses in its place, from the constant term up.
+  std::array<double, 3> gain_curve() const {
+    const double none = gain(0), half = gain(0.5), full = gain(1);
+    return {none, 4 * half - 3 * none - full, 2 * (none + full - 2 * half)};
+  }
+
   // The power gain, at the radius r and the gain g, for a tone at the pole of another stage.
   double power(double r, double g, const Resonator& tone) const {
     const std::complex<double> z(tone.a, tone.c), poles = z + r * r * std::conj(z) - 2 * r * a;
@@ -33,6 +40,8 @@ struct Resonator {
 struct Coefficients {
   Constants constants = {};
   std::vector<double> cf;
+  std::vector<Resonator> stages;
+  std::vector<double> health;             // of the outer hair cells: [ears][channels]
   std::vector<Channel<double>> channels;  // [ears][channels]
   std::vector<Extras<double>> extras;     // the same
   std::vector<AgcChannel<double>> agc;    // [agc_stages][channels], for each ear
@@ -44,6 +53,9 @@ struct Coefficients {
 void design_cascade(const Carfac& parameters, double fs, Coefficients& design);
 void design_hair_cells(const Carfac& parameters, double fs, Coefficients& design);
 void design_agc(const Carfac& parameters, double fs, Coefficients& design);
+
+// Of one of the design's [ears][channels].
+void set_health(int index, double health, Coefficients& design);
 
 std::vector<ChannelLoss> fit_audiogram(const Carfac& parameters,
                                        const std::vector<Resonator>& stages,

@@ -8,6 +8,9 @@
 namespace basilar::carfac {
 namespace {
 
+// The conductance is z³ / (z³ + z² + kKnee), with z = max(bm + kOpensAt, 0).
+constexpr double kOpensAt = 0.175, kKnee = 0.1;
+
 template <class V>
 class HairCells {
  public:
@@ -42,8 +45,8 @@ class HairCells {
 
   // The share of the first capacitor's charge that drains in a sample.
   BASILAR_INLINE V opening(V bm) const {
-    const V z = xsimd::max(bm + splat<V>(0.175), V(0)), square = z * z, cube = square * z;
-    return alpha_ * (cube / (cube + (square + splat<V>(0.1))));
+    const V z = xsimd::max(bm + splat<V>(kOpensAt), V(0)), square = z * z, cube = square * z;
+    return alpha_ * (cube / (cube + (square + splat<V>(kKnee))));
   }
 
   // Takes the opening, or for the rectifier the motion. The activity pattern is then in `cell`,
@@ -90,7 +93,7 @@ class HairCells {
     return nap;
   }
 
- private:
+ protected:
   // Long before the limits, a sigmoid is fully open or shut.
   BASILAR_INLINE static V exp2(V x) {
     if constexpr (std::is_same_v<V, Vec>) {

@@ -116,6 +116,44 @@ struct Constants {
   AgcStage agc[kMaxAgcStages];
 };
 
+// What the backward pass needs of each sample. The states are those before it.
+template <class X>
+struct Step {
+  Motion<X> motion;
+  X compression;
+  X driven;  // u + h Q, which the gain turns into the stage's output
+  X bm;
+  X depletion;
+  X second;  // the synapse's exponential is the new one
+};
+
+template <class X>
+struct Reservoirs {
+  X spent[kFiberClasses];
+};
+
+// What it needs of each segment, at its end.
+template <class X>
+struct Ramps {
+  X undamping, undamping_step, gain, gain_step;
+  X level;  // of the gain control, from which the next ramps were set
+};
+
+struct Segment {
+  int samples;
+  int due;  // stages of the gain control
+  bool open_loop;
+};
+
+// A stack, which a forward pass fills and the backward pass empties.
+struct Tape {
+  void* steps;       // for each segment, Step[ears][samples][vectors]
+  void* reservoirs;  // the same of Reservoirs, for the synapse
+  void* ramps;       // Ramps[segments][ears][vectors]
+  Segment* segments;
+  int samples = 0, segment_count = 0;
+};
+
 struct Job {
   const Constants* constants;
   int vectors;
@@ -131,6 +169,7 @@ struct Job {
   void* agc = nullptr;       // AgcChannel[ears][agc_stages][vectors]
   void* scratch = nullptr;
   int* received = nullptr;  // by each stage of the gain control since its last update
+  Tape* tape = nullptr;     // to record on
 };
 
 struct Kernel {

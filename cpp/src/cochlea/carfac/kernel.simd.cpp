@@ -7,7 +7,7 @@
 namespace basilar::carfac {
 namespace {
 
-template <class V, class Count>
+template <class V, class Count, bool Records>
 class Cochlea {
  public:
   explicit Cochlea(const Job& job)
@@ -18,9 +18,7 @@ class Cochlea {
         agc_(job, count_, rows_.spare) {}
 
   bool run() const {
-    const Block* out = job_.outputs;
-    const bool probing =
-        out[kOhc].data || out[kAgc].data || out[kUndamping].data || out[kReceptor].data;
+    const bool probing = is_probing(job_.outputs);
     const int ears = constants_.ears;
     if (job_.open_loop) {
       for (int j = 0; j < ears * count_; ++j) {
@@ -34,14 +32,24 @@ class Cochlea {
         if (probing)
           probe(kOhc, ear, n,
                 [&](const Channel<V>& c, int j) { return c.motion.q * extras(ear)[j].q_to_ohc; });
-        advance(ear, n, samples);
+        if constexpr (Records) {
+          const Recording<V> recording(job_, ear, samples);
+          advance(ear, n, samples, recording.steps, recording.reservoirs);
+        } else {
+          advance(ear, n, samples, nullptr, nullptr);
+        }
         if (due) agc_.update(ear, due);
+        if constexpr (Records) record_ramps(ear, Recording<V>(job_, ear, samples).ramps);
         if (due && !job_.open_loop)
           agc_.steer(agc_.stage(ear, 0), channels(ear), extras(ear), count_);
         write_signals(ear, n, samples);
         if (probing) write_state(ear, n);
       }
       if (ears == 2) agc_.mix_ears(due);  // never the first stage, so it can follow the steering
+      if constexpr (Records) {
+        job_.tape->segments[job_.tape->segment_count++] = {samples, due, job_.open_loop};
+        job_.tape->samples += samples;
+      }
       n += samples;
     }
     return is_bounded(channels(0), ears * count_);
@@ -54,11 +62,12 @@ class Cochlea {
 
   Extras<V>* extras(int ear) const { return static_cast<Extras<V>*>(job_.extras) + ear * count_; }
 
-  BASILAR_INLINE void advance(int ear, int n, int samples) const {
+  template <class Steps, class Spent>
+  BASILAR_INLINE void advance(int ear, int n, int samples, Steps steps, Spent reservoirs) const {
     const float* sound = job_.sound.data + ear * job_.sound.plane_stride + n;
     const Ear<V> state = {channels(ear), extras(ear), agc_.stage(ear, 0)};
     run_cascade(constants_, cells_, state, count_, sound, samples, job_.outputs[kBm].data,
-                job_.far_scan, rows_);
+                job_.far_scan, rows_, steps);
     const Block& out = job_.outputs[kIhc];
     V* nap = direct_ ? reinterpret_cast<V*>(out.data + n * out.stride + ear * out.plane_stride)
                      : rows_.nap;
@@ -66,9 +75,18 @@ class Cochlea {
     unrolled<4>([&](auto index) BASILAR_INLINE_LAMBDA {
       constexpr auto kStyle = static_cast<Style>(index());
       if (style_ == kStyle)
-        run_hair_cells<kStyle>(cells_, state, count_, samples, rows_.sensed, nap, stride);
+        run_hair_cells<kStyle>(cells_, state, count_, samples, rows_.sensed, nap, stride, steps);
     });
-    if (style_ == Style::synapse) run_synapses(cells_, state, count_, samples, rows_);
+    if (style_ == Style::synapse)
+      run_synapses(cells_, state, count_, samples, rows_, steps, reservoirs);
+  }
+
+  BASILAR_INLINE void record_ramps(int ear, Ramps<V>* ramps) const {
+    downward(count_, [&](int j) BASILAR_INLINE_LAMBDA {
+      const Channel<V>& c = channels(ear)[j];
+      ramps[j] = {c.undamping, c.undamping_step, c.control.gain, c.gain_step,
+                  agc_.stage(ear, 0)[j].level};
+    });
   }
 
   BASILAR_INLINE void write(Output output, int plane, const V* rows, int n, int samples) const {
@@ -115,20 +133,16 @@ class Cochlea {
 
 template <class V, class Count>
 bool run(const Job& job) {
-  return Cochlea<V, Count>(job).run();
+  return job.tape ? Cochlea<V, Count, true>(job).run() : Cochlea<V, Count, false>(job).run();
 }
 
-// Only the widest vectors are so few that their number is worth fixing.
 template <class V>
 Kernel kernel_for(int channels) {
   const int vectors = (channels + kSize<V> - 1) / kSize<V>;
   Kernel kernel = {kSize<V>, vectors, run<V, int>, nullptr};
-  if constexpr (kSize<V> == kLanes) {
-    unrolled<4>([&](auto i) {  // the default design, from 8 to 192 kHz
-      using Count = Fixed<4 + i>;
-      if (vectors == Count{}) kernel = {kLanes, vectors, run<V, Count>, run_clips<V, Count>};
-    });
-  }
+  if_worth_fixing<V>(vectors, [&]<class Count>(Count) {
+    kernel = {kLanes, vectors, run<V, Count>, run_clips<V, Count>};
+  });
   return kernel;
 }
 

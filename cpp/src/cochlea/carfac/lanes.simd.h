@@ -30,6 +30,16 @@ BASILAR_INLINE Count as_count(int count) {
   }
 }
 
+// Calls body(Fixed<vectors>) for the widest vectors, the only ones that are few enough to gain.
+template <class V, class Body>
+BASILAR_INLINE void if_worth_fixing([[maybe_unused]] int vectors, [[maybe_unused]] Body body) {
+  if constexpr (kSize<V> == kLanes) {
+    unrolled<4>([&](auto i) {  // the default design, from 8 to 192 kHz
+      if (vectors == 4 + i) body(Fixed<4 + i>{});
+    });
+  }
+}
+
 template <class Count>
 BASILAR_INLINE auto all_but_one(Count count) {
   if constexpr (kIsFixed<Count>) {
@@ -88,10 +98,14 @@ BASILAR_INLINE V from_above(V x) {
   return pick<Lanes>(x, V(0));
 }
 
-template <class V>
+template <int Lanes = 1, class V>
 BASILAR_INLINE V from_below(V x) {
-  return pick<kSize<V> - 1>(V(0), x);
+  return pick<kSize<V> - Lanes>(V(0), x);
 }
+
+// A kernel is given a pointer into the tape if it records, and otherwise nullptr.
+template <class Place>
+constexpr bool kRecords = std::is_pointer_v<Place>;
 
 // A run of channels passes on `gain` times what enters it, plus `own`.
 template <class V>
@@ -170,6 +184,62 @@ template <class V, class Count>
   for (int n = 0; n < samples; ++n, rows += count, out += stride) {
     in_order ? write_row(rows, count, memory, out) : copy_row(rows, count, out);
   }
+}
+
+// One half of `even` in the even lanes, and one half of `odd` in the odd lanes.
+template <int EvenHalf, int OddHalf, class V>
+BASILAR_INLINE V interleave(V even, V odd) {
+  constexpr int kFirst[] = {EvenHalf * kSize<V> / 2, kSize<V> + OddHalf * kSize<V> / 2};
+  return [&]<int... I>(std::integer_sequence<int, I...>) BASILAR_INLINE_LAMBDA {
+    return V(__builtin_shufflevector(even.data, odd.data, (kFirst[I % 2] + I / 2)...));
+  }(std::make_integer_sequence<int, kSize<V>>{});
+}
+
+// Undoes unshuffle().
+template <class V, class Count>
+BASILAR_INLINE void shuffle(const V* from, Count count, V* to) {
+  downward(Count(count), [&](int j) BASILAR_INLINE_LAMBDA {
+    const V even = from[j / 2], odd = from[(count + j) / 2];
+    if (count % 2 == 0) {
+      to[j] = j % 2 ? interleave<1, 1>(even, odd) : interleave<0, 0>(even, odd);
+    } else {
+      to[j] = j % 2 ? interleave<1, 0>(even, odd) : interleave<0, 1>(even, odd);
+    }
+  });
+}
+
+// Undoes write_row().
+template <class V, class Count>
+BASILAR_INLINE void read_row(const float* in, Count count, V* memory, V* row) {
+  if constexpr (std::is_same_v<V, Vec> && kWidth <= 8) {
+    for (int j = 0; count >= kWidth && j < count; j += kWidth) {
+      const int first = j + kWidth <= count ? j : count - kWidth;
+      V tile[kWidth];
+      unrolled<kWidth>([&](int lane) BASILAR_INLINE_LAMBDA {
+        tile[lane] = V::load_unaligned(in + lane * count + first);
+      });
+      xsimd::transpose(tile, tile + kWidth);
+      unrolled<kWidth>([&](int i) BASILAR_INLINE_LAMBDA { row[first + i] = tile[i]; });
+    }
+    if (count >= kWidth) return;
+  }
+  Spare<V, Count, 2> spare;
+  V* last = spare.or_else(memory) + count;
+  downward(count,
+           [&](int j) BASILAR_INLINE_LAMBDA { last[j] = V::load_aligned(in + j * kSize<V>); });
+  unrolled<4>([&](auto round) BASILAR_INLINE_LAMBDA {
+    if constexpr ((1 << round) < kSize<V>) {
+      V* next = (2 << round) == kSize<V> ? row : spare.or_else(memory) + round % 2 * count;
+      shuffle(last, count, next);
+      last = next;
+    }
+  });
+}
+
+template <class V, class Count>
+[[gnu::noinline]] void read_rows(const float* in, std::ptrdiff_t stride, int samples, Count count,
+                                 V* memory, V* rows) {
+  for (int n = 0; n < samples; ++n) read_row(in + n * stride, count, memory, rows + n * count);
 }
 
 }  // namespace

@@ -9,11 +9,16 @@ namespace {
 
 // A sample has two steps. Each resonator turns, which settles how the run will answer its input.
 // Then that input passes down the run, and leaves the stages' outputs in `y`.
-template <class V, class K, class Count>
+template <class V, class K, class Count, class Steps = std::nullptr_t>
 class Resonators {
  public:
-  BASILAR_INLINE Resonators(const Constants& constants, Channel<V, K>* channels, Count count)
-      : channels_(channels), count_(count), velocity_offset_(splat<V>(constants.velocity_offset)) {
+  BASILAR_INLINE Resonators(const Constants& constants, Channel<V, K>* channels, Count count,
+                            Steps steps = nullptr)
+      : channels_(channels),
+        count_(count),
+        velocity_offset_(splat<V>(constants.velocity_offset)),
+        turned_(steps),
+        driven_(steps) {
     downward(count, [&](int j) BASILAR_INLINE_LAMBDA {
       if (kIsFixed<Count>) motions_[j] = channels_[j].motion;
     });
@@ -98,6 +103,10 @@ class Resonators {
     Channel<V, K>& c = channels_[stage.j];
     auto& [p, q] = stage.motion;
     auto& [compression, gain] = stage.control;
+    if constexpr (kRecords<Steps>) {
+      Step<V>& step = next_step(turned_, stage.j);
+      step.motion.p = p, step.motion.q = q, step.compression = compression;
+    }
     const V radius = V(c.min_radius) + (c.undamping += c.undamping_step) / compression;
     const V before = q;
     q = radius * xsimd::fma(V(c.p_to_q), p, before);
@@ -120,21 +129,34 @@ class Resonators {
     return kIsFixed<Count> && j + 1 < count_ && (count_ - j) % 2 == 1;
   }
 
-  BASILAR_INLINE V drive(Stage& stage, V input, V input_of_run) const {
+  BASILAR_INLINE V drive(Stage& stage, V input, V input_of_run) {
     if (!has_shortcut(stage.j)) return drive(stage, input);
-    stage.motion.p += input;
+    take(stage, input);
     const Run<V> shortcut = shortcuts_[stage.j];
     return stage.control.gain * xsimd::fma(shortcut.gain, input_of_run, shortcut.own);
   }
 
-  BASILAR_INLINE static V drive(Stage& stage, V input) {
-    stage.motion.p += input;
+  BASILAR_INLINE V drive(Stage& stage, V input) {
+    take(stage, input);
     return stage.control.gain * (input + stage.motion.q);
+  }
+
+  BASILAR_INLINE void take(Stage& stage, V input) {
+    stage.motion.p += input;
+    if constexpr (kRecords<Steps>) next_step(driven_, stage.j).driven = input + stage.motion.q;
+  }
+
+  // The bottom vector is the last of its sample.
+  BASILAR_INLINE Step<V>& next_step(Step<V>*& row, int j) const {
+    Step<V>& step = row[j];
+    if (j == 0) row += count_;
+    return step;
   }
 
   Channel<V, K>* channels_;
   Count count_;
   V velocity_offset_;
+  Steps turned_, driven_;  // the rows of the tape that are being written
   Motion<V> motions_[kHeld];
   V through_, own_, last_gain_;  // of the stages turned so far; own_ is before the last gain
   Run<V> shortcuts_[kHeld];

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "cochlea/carfac/design.h"
-#include "cochlea/carfac/layout.h"
-#include "runtime/error.h"
+#include "cochlea/carfac/backward.h"
+#include "cochlea/carfac/state.h"
 
 namespace basilar::carfac {
-namespace {
 
 Kernel kernel_for(const Coefficients& design) {
   return BASILAR_SELECT(choose_kernel)(design.constants.channels, design.in_double);
@@ -31,72 +29,12 @@ bool needs_far_scan(const Coefficients& design, const Kernel& kernel) {
   return design.in_double;
 }
 
-// What a kernel works on. The job is kept, since copying one would wait for the last block's
-// stores.
-template <class Real>
-struct State {
-  explicit State(const Coefficients& design) : kernel(kernel_for(design)) {
-    job.constants = &design.constants;
-    job.vectors = kernel.vectors;
-    job.far_scan = needs_far_scan(design, kernel);
-  }
+Coefficients with_health(Coefficients design, const float* health) {
+  for (int i = 0; health && i < std::ssize(design.health); ++i) set_health(i, health[i], design);
+  return design;
+}
 
-  void run(bool (*function)(const Job&), Block sound, int samples) {
-    job.sound = sound, job.samples = samples;
-    job.channels = channels.data(), job.extras = extras.data(), job.agc = agc.data();
-    job.scratch = scratch.data(), job.received = received.data();
-    require(function(job), "carfac: with these parameters the cascade is unstable on this sound; ",
-            "raise min_damping or erb_step, or turn linear off");
-  }
-
-  Kernel kernel;
-  Job job = {};
-  AlignedVector<Real> channels, extras, agc, scratch;
-  std::array<int, kMaxAgcStages> received = {};
-};
-
-template <class Real>
-class CarfacStage final : public Stage {
- public:
-  CarfacStage(const Coefficients& design, std::int64_t open_loop_from, bool in_order)
-      : state_(design), until_open_(open_loop_from) {
-    const Kernel& kernel = state_.kernel;
-    const int channels = design.constants.channels;
-    lay_out_runs(design.channels, kPassThrough, channels, kernel, state_.channels);
-    lay_out_runs(design.extras, kPassThroughExtras, channels, kernel, state_.extras);
-    for (int ear = 0; ear < design.constants.ears; ++ear) {
-      lay_out_runs(design.agc, {}, channels, kernel, state_.agc);
-    }
-    state_.scratch.resize((kScratchRows * kernel.vectors + kMaxTaps) * kernel.width);
-    state_.job.in_order = in_order;
-  }
-
-  int process(const Block& input, int samples, const StageOutputs& outputs) override {
-    const int closed = static_cast<int>(std::min<std::int64_t>(samples, until_open_));
-    until_open_ -= closed;
-    if (closed > 0) run(input, 0, closed, outputs, false);
-    if (closed < samples) run(input, closed, samples - closed, outputs, true);
-    return samples;
-  }
-
-  int lane_of(int channel) const override {
-    const Kernel& kernel = state_.kernel;
-    if (state_.job.in_order) return channel;
-    return channel % kernel.vectors * kernel.width + channel / kernel.vectors;
-  }
-
- private:
-  void run(Block sound, int first, int samples, const StageOutputs& outputs, bool open_loop) {
-    state_.job.open_loop = open_loop;
-    for (int output = 0; output < kOutputs; ++output) {
-      state_.job.outputs[output] = outputs.signals[output].from(first);
-    }
-    state_.run(state_.kernel.run, sound.from(first), samples);
-  }
-
-  State<Real> state_;
-  std::int64_t until_open_;
-};
+namespace {
 
 class ClipsStage final : public Stage {
  public:
@@ -104,7 +42,7 @@ class ClipsStage final : public Stage {
     const int channels = design.constants.channels;
     state_.channels = lay_out_clips(design.channels, kPassThrough, channels, places);
     state_.agc = lay_out_clips(design.agc, {}, channels, places);
-    state_.scratch.resize((kScratchRows * state_.kernel.vectors + places + kMaxTaps) * kLanes);
+    state_.scratch->resize((kScratchRows * state_.kernel.vectors + places + kMaxTaps) * kLanes);
   }
 
   int process(const Block& input, int samples, const StageOutputs& outputs) override {
@@ -132,12 +70,19 @@ class CarfacDesign final : public Design {
     info_.cost = 0.3 * p.ears * (design_.in_double ? 3 : 1) * (synapse ? 2 : 1);
     info_.block = p.ears == 1 && !synapse ? 512 : 256;
     info_.hearing_loss = design_.hearing_loss;
+    info_.differentiable = true;
+    info_.clip_parameters = {"ohc_health"};
+    info_.chunk = 256;  // its tape then stays in the second-level cache
   }
 
   std::unique_ptr<Stage> open(const StageSetup& setup) const override {
     if (design_.in_double)
-      return std::make_unique<CarfacStage<double>>(design_, open_loop_from_, !setup.any_order);
-    return std::make_unique<CarfacStage<float>>(design_, open_loop_from_, !setup.any_order);
+      return std::make_unique<CarfacStage<double>>(design_, open_loop_from_, setup);
+    return std::make_unique<CarfacStage<float>>(design_, open_loop_from_, setup);
+  }
+
+  std::unique_ptr<BackwardPass> open_backward(const StageSetup& setup) const override {
+    return carfac::open_backward(design_, setup);
   }
 
   int clip_rows(int port) const override {

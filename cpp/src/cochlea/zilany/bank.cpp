@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace basilar {
 
@@ -10,6 +11,7 @@ ZilanyBank::ZilanyBank(std::span<const ZilanyChannel> channels, double fs)
       inner_cell_(design_hair_cell(fs)),
       channels_(std::ssize(channels)),
       lanes_(padded(channels_) / kLanes) {
+  std::size_t rows = 0;
   for (int first = 0; first < channels_; first += kLanes) {
     ZilanyLanes& lanes = lanes_[first / kLanes];
     int calendar_span = 0;
@@ -23,21 +25,46 @@ ZilanyBank::ZilanyBank(std::span<const ZilanyChannel> channels, double fs)
       lanes.delay[lane] = channel.delay;
       calendar_span = std::max(calendar_span, channel.calendar_span);
     }
-    lanes.calendar = make_ring(calendar_span + 1);
-    lanes.delayed = make_ring(std::ranges::max(lanes.delay) + kZilanyTile);
+    lanes.calendar.mask = std::bit_ceil<std::uint32_t>(calendar_span + 1) - 1;
+    lanes.delayed.mask =
+        std::bit_ceil<std::uint32_t>(std::ranges::max(lanes.delay) + kZilanyTile) - 1;
+    rows += lanes.calendar.mask + lanes.delayed.mask + 2;
   }
+  rings_.resize(rows * kLanes);
+  place_rings();
 }
 
-void ZilanyBank::process(std::span<ZilanyInput> input, int samples, Block ihc, Block bm) {
-  run_({lanes_.data(), channels_, outer_cell_, inner_cell_, input.data(), input.size() == 1,
-        samples, time_, ihc, bm});
-  time_ += samples;
+ZilanyBank::ZilanyBank(const ZilanyBank& other)
+    : outer_cell_(other.outer_cell_),
+      inner_cell_(other.inner_cell_),
+      channels_(other.channels_),
+      lanes_(other.lanes_),
+      rings_(other.rings_),
+      time_(other.time_) {
+  place_rings();
+}
+
+void ZilanyBank::process(std::span<ZilanyInput> input, int samples, Block ihc, Block bm,
+                         void* tape) {
+  ZilanyJob job = next_job(samples, ihc, bm, tape);
+  job.input = input.data(), job.same_input = input.size() == 1;
+  run_(job);
   for (ZilanyInput& part : input) part.rows[0] = part.rows[samples];
 }
 
-LaneRing ZilanyBank::make_ring(std::uint32_t min_rows) {
-  const std::uint32_t rows = std::bit_ceil(min_rows);
-  return {rings_.emplace_back(rows * kLanes).data(), rows - 1};
+ZilanyJob ZilanyBank::next_job(int samples, Block ihc, Block bm, void* tape) {
+  const std::uint32_t time = std::exchange(time_, time_ + samples);
+  return {lanes_.data(), channels_, outer_cell_, inner_cell_, nullptr, true,
+          samples,       time,      ihc,         bm,          tape};
+}
+
+void ZilanyBank::place_rings() {
+  float* next = rings_.data();
+  for (ZilanyLanes& lanes : lanes_) {
+    for (LaneRing* ring : {&lanes.calendar, &lanes.delayed}) {
+      ring->data = std::exchange(next, next + (ring->mask + 1) * kLanes);
+    }
+  }
 }
 
 }  // namespace basilar

@@ -109,6 +109,9 @@ ZilanyChannel design_zilany_channel(Species species, double cf, double cohc, dou
   const double first_d = std::lerp(min_d, max_d, cohc);
   channel.first_d = static_cast<float>(first_d);
   channel.first_gain = static_cast<float>(std::hypot(1, first_d * slant));
+  channel.d_per_opening_slope = (max_d - min_d) / (1 - rho);
+  channel.first_d_slope = max_d - min_d;
+  channel.first_gain_slope = channel.first_d_slope * first_d * slant * slant / channel.first_gain;
   channel.calendar_span = static_cast<int>((1 + slant * slant) / (4 * slant)) + 1;
 
   const ChirpFilter filter(cf, tau0 / 0.7);
@@ -116,6 +119,7 @@ ZilanyChannel design_zilany_channel(Species species, double cf, double cohc, dou
   const double middle_tau = filter.tau_max * std::sqrt(rho);
   set(kMinTau, warp * rho * filter.tau_max);
   set(kTauPerOpening, warp * cohc * filter.tau_max);
+  channel.tau_per_opening_slope = warp * filter.tau_max;
   set(kMiddleTau, warp * middle_tau);
   const auto zero = interpolate(
       [&](double place) { return filter.zero(middle_tau * (1 + place) / (1 - place)) / warp; },

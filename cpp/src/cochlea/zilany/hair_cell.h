@@ -11,16 +11,29 @@
 namespace basilar {
 namespace {
 
+struct Transduction {
+  Vec volts, slope;
+};
+
 // The C1 transduction function: logarithmic, and up to three times weaker for negative motion.
-BASILAR_INLINE Vec transduce(Vec motion) {
+BASILAR_INLINE Transduction transduction(Vec motion) {
   constexpr float kPower = 4 / std::numbers::ln10;
   const Vec size = xsimd::abs(motion);
   const Vec volts = Vec(0.1 * std::numbers::ln2) * fast_log2_1p(Vec(2000.f) * size);
   const Vec octaves = fast_log2(size * Vec(1 / kReferencePascals));
   const Vec growth = fast_exp2(Vec(kPower) * xsimd::clip(octaves, Vec(-30.f), Vec(30.f)));
-  const Vec asymmetry = (growth + Vec(1.f)) / xsimd::fma(growth, Vec(-3.f), Vec(-1.f));
-  return xsimd::select(motion < Vec(0.f), volts * asymmetry, volts);
+  const Vec below = xsimd::fma(growth, Vec(-3.f), Vec(-1.f));
+  const Vec asymmetry = (growth + Vec(1.f)) / below;
+  const auto negative = motion < Vec(0.f);
+
+  const Vec slope = Vec(200.f) / xsimd::fma(Vec(2000.f), size, Vec(1.f));
+  const Vec weakening =
+      Vec(2 * kPower) * growth * volts / xsimd::fma(below * below, size, Vec(1e-30f));
+  return {xsimd::select(negative, volts * asymmetry, volts),
+          xsimd::select(negative, xsimd::fnms(slope, asymmetry, weakening), slope)};
 }
+
+BASILAR_INLINE Vec transduce(Vec motion) { return transduction(motion).volts; }
 
 // One vector of channels, in registers. Its stored form starts as zeros.
 template <int Stages>

@@ -74,6 +74,25 @@ struct alignas(64) ZilanyInput {
   } rows[kZilanyTile + 1];
 };
 
+// What the backward pass needs of one tile, for the channels in an X.
+template <class X>
+struct ZilanyTape {
+  struct Control {
+    X d, gain, re[3], im[3];  // before the sample
+    X slope;                  // of the Boltzmann function
+    X decayed;                // exp(-|y| / s), with the sign of y
+    X due;                    // the calendar's entry
+  } control[kZilanyTile];
+  struct Chirp {
+    X rate, zero;
+    X by_tau[5];  // the derivative of each section's new v, with its input and state held
+  } chirp[kZilanyTile];
+  struct HairCell {
+    X c1, c2;
+    X slope;  // of the transduction of C1
+  } hair_cell[kZilanyTile];
+};
+
 struct ZilanyJob {
   ZilanyLanes* lanes;
   int channels;
@@ -84,9 +103,24 @@ struct ZilanyJob {
   std::uint32_t time;  // of the first sample; it may wrap
   Block ihc;
   Block bm;
+  void* tape;  // to record on, if any: a ZilanyTape for each vector
 };
 
 template <Isa>
 void run_zilany(const ZilanyJob& job);
+
+// The backward pass of a tile. Every state and signal of `gradients` stands for the gradient with
+// respect to it, so its outputs are read. Its time runs backward, and it has no input.
+struct ZilanyBackwardJob {
+  enum Sum { kByDPerOpening, kByTauPerOpening, kByC1Weight, kSums };
+
+  ZilanyJob gradients;
+  const float* pressure;  // the middle ear's output, from the sample before the first
+  float* grad_pressure;   // added to, from two samples before the first
+  Block sums;             // added to: the gradients of three coefficients, as rows
+};
+
+template <Isa>
+void run_zilany_backward(const ZilanyBackwardJob& job);
 
 }  // namespace basilar

@@ -1,0 +1,109 @@
+// The steps of resonators.simd.h transposed. Gradients travel against the sound, up the cascade.
+#pragma once
+
+#include "cochlea/carfac/segment.simd.h"
+
+namespace basilar::carfac {
+namespace {
+
+// What leaves the top of each lane's run, if nothing enters the bottom one: a prefix scan.
+template <class V>
+BASILAR_INLINE V lane_outputs(Run<V> run) {
+  unrolled<4>([&](auto round) BASILAR_INLINE_LAMBDA {
+    constexpr int kSpan = 1 << round;
+    if constexpr (kSpan < kSize<V>) {
+      run.own = xsimd::fma(run.gain, from_below<kSpan>(run.own), run.own);
+      run.gain *= from_below<kSpan>(run.gain);
+    }
+  });
+  return run.own;
+}
+
+template <class V, class Count>
+class ResonatorsBackward {
+ public:
+  BASILAR_INLINE ResonatorsBackward(const Constants& constants, const Ear<V>& gradients,
+                                    Count count, const Ramps<V>* ramps)
+      : grad_(gradients),
+        count_(count),
+        ramps_(ramps),
+        velocity_offset_(splat<V>(constants.velocity_offset)) {}
+
+  // These take one sample, from the segment's last to its first. `grad_y` is what the stages'
+  // outputs get from outside the cascade. They return the gradient of the sound.
+  BASILAR_INLINE auto ripple(const Step<V>* was, const V* grad_y, V* memory) {
+    Spare<V, Count, 2> spare;
+    V *const own = spare.or_else(memory), *const through = own + count_;
+    Run<V> run;
+    upward([&](int j, bool bottom) BASILAR_INLINE_LAMBDA {
+      const V gain = gain_of(j), added = xsimd::fma(gain, grad_y[j], grad_.channels[j].motion.p);
+      own[j] = bottom ? grad_y[j] : grad_y[j] + run.own;
+      through[j] = bottom ? V(1) : run.gain;
+      run.own = bottom ? added : xsimd::fma(gain, run.own, added);
+      run.gain = bottom ? gain : gain * run.gain;
+    });
+    const V leaving = lane_outputs(run), entering = from_below(leaving);
+    upward([&](int j, bool) BASILAR_INLINE_LAMBDA {
+      turn(j, was[j], xsimd::fma(through[j], entering, own[j]));
+    });
+    from_end_ += V(1);
+    return leaving.data[kSize<V> - 1];
+  }
+
+  BASILAR_INLINE auto delayed(const Step<V>* was, const V* grad_y) {
+    V below(0), grad_sound(0);
+    for (int j = 0; j < count_; ++j) {
+      Extras<V>& extras = grad_.extras[j];
+      const V grad_output = grad_y[j] + extras.delayed;
+      extras.delayed = below;
+      below = xsimd::fma(gain_of(j), grad_output, grad_.channels[j].motion.p);
+      grad_sound = xsimd::fma(extras.takes_sound, below, grad_sound);
+      turn(j, was[j], grad_output);
+    }
+    grad_.extras[0].delayed = from_below(below);
+    from_end_ += V(1);
+    return xsimd::reduce_add(grad_sound);
+  }
+
+ private:
+  template <class Body>
+  BASILAR_INLINE void upward(Body body) const {
+    forget_memory();
+    body(0, true);
+    downward(all_but_one(count_),
+             [&](int j) BASILAR_INLINE_LAMBDA { body(count_ - 1 - j, false); });
+  }
+
+  BASILAR_INLINE V gain_of(int j) const {
+    return xsimd::fnma(from_end_, ramps_[j].gain_step, ramps_[j].gain);
+  }
+
+  BASILAR_INLINE void turn(int j, const Step<V>& was, V grad_y) const {
+    Channel<V>& c = grad_.channels[j];
+    const V p = was.motion.p, q = was.motion.q, inverse = V(1) / was.compression;
+    const V undamped =
+        xsimd::fnma(from_end_, ramps_[j].undamping_step, ramps_[j].undamping) * inverse;
+    const V radius = c.min_radius + undamped;
+    const V turned_q = xsimd::fma(c.p_to_q, p, q), turned_p = xsimd::fnma(c.q_to_p, q, p);
+    const V velocity =
+        xsimd::fma(c.velocity_scale, xsimd::fms(radius, turned_q, q), velocity_offset_);
+
+    const V grad_rise = (c.velocity_scale * (velocity + velocity)) * c.control.compression;
+    const V grad_p = c.motion.p, grad_q = xsimd::fma(gain_of(j), grad_y, c.motion.q + grad_rise);
+    const V grad_undamping = xsimd::fma(grad_q, turned_q, grad_p * turned_p) * inverse;
+    c.motion.p = radius * xsimd::fma(c.p_to_q, grad_q, grad_p);
+    c.motion.q = xsimd::fms(radius, xsimd::fnma(c.q_to_p, grad_p, grad_q), grad_rise);
+    c.control.compression = xsimd::fnma(grad_undamping, undamped, V(0));
+    c.undamping_step += c.undamping += grad_undamping;
+    c.gain_step += c.control.gain = xsimd::fma(grad_y, was.driven, c.control.gain);
+  }
+
+  const Ear<V> grad_;
+  Count count_;
+  const Ramps<V>* ramps_;
+  V velocity_offset_;
+  V from_end_ = V(0);  // samples to the segment's last, where the ramps were recorded
+};
+
+}  // namespace
+}  // namespace basilar::carfac
