@@ -323,3 +323,61 @@ def test_a_disk_that_fills_at_the_very_end_leaves_no_file(suffix, tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [*FILES.values(), *PIPED.values(), FILES["MP3"] * 2, by_soundfile("WAV", "IMA_ADPCM")],
+    ids=[*FILES, *(f"piped {name}" for name in PIPED), "joined MP3", "ADPCM"],
+)
+def test_a_part_is_a_slice_of_the_whole_in_any_form(content, load, tmp_path, monkeypatch):
+    whole = load(content)
+    fs, whole = AudioReader(content).fs, np.asarray(whole)
+    monkeypatch.setattr("basilar.io.audio_reader._BLOCK_SAMPLES", 9000)
+    spans = [(None, 0.3), (0.70001, 1.9), (2.4, None), (2, 99), (1, 1), (len(whole) / fs, None)]
+    for file in (tmp_path / "a", content):
+        for start, end in spans:
+            expected = whole[start and round(start * fs) : end and round(end * fs)]
+            np.testing.assert_array_equal(bs.load(file, start=start, end=end), expected)
+        with pytest.raises(ValueError, match="nothing starts at 500 s"):
+            bs.load(file, start=500)
+    (file := io.BytesIO(b"before" + content)).seek(6)
+    for given in (file, file, Pipe(content), memoryview(content)):
+        np.testing.assert_array_equal(bs.load(given), whole)
+
+
+def test_a_part_is_read_without_decoding_the_rest():
+    flac, middle = FILES["FLAC"], len(FILES["FLAC"]) // 2
+    damaged = flac[:middle] + bytes(50) + flac[middle + 50 :]
+    np.testing.assert_array_equal(bs.load(damaged, end=0.5), X[:8000])
+    np.testing.assert_array_equal(bs.load(damaged, start=2), X[32000:])
+    with pytest.raises(ValueError, match="damaged"):
+        bs.load(damaged, start=1, end=1.5)
+
+
+@pytest.mark.parametrize("name", ["WAV", "FLAC", "Vorbis", "MP3", "M4A", "WebM"])
+def test_a_part_of_a_cut_or_joined_file_is_refused(name):
+    content = FILES[name]
+    for faulty in [content[: len(content) // 2 + 1]] + [content * 2] * (name not in CHAINABLE):
+        with pytest.raises(ValueError, match="cannot read the given bytes"):
+            bs.load(faulty, end=0.1)
+
+
+def test_the_whole_sound_decides_whether_a_part_cancels():
+    starts_inverted = np.where(np.arange(len(X)) < 10_000, -X, X)
+    content = by_soundfile("WAV", "FLOAT", np.stack([X, starts_inverted], 1))
+    np.testing.assert_array_equal(bs.load(content, end=0.5), np.zeros(8000))
+    with pytest.raises(ValueError, match="channel="):
+        bs.load(by_soundfile("WAV", "FLOAT", np.stack([X, -X], 1)), end=0.5)
+
+
+def test_wrong_files_and_times_are_named():
+    for times in ({"start": -1}, {"end": -1}, {"start": 2, "end": 1}, {"start": float("nan")}):
+        with pytest.raises(ValueError, match="start"):
+            bs.load(WAV, **times)
+    (written := io.BytesIO()).write(WAV)
+    with pytest.raises(ValueError, match="rewind"):
+        bs.load(written)
+    with pytest.raises(TypeError, match="'rb'"):
+        bs.load(io.StringIO("RIFF"))
+    assert bs.load(by_soundfile("WAV", "FLOAT", X)).samples.flags.writeable

@@ -20,6 +20,7 @@ from basilar.io.atomic import StrPath
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from basilar.io.audio_file import AudioFile
     from basilar.io.audio_reader import Channel
 
 
@@ -87,13 +88,21 @@ class Sound:
         return f"<Sound: {channels}{self.duration:.3f} s at {self.fs} Hz, {self.level:.1f} dB SPL>"
 
 
-def load(path: StrPath, channel: "Channel" = None) -> Sound:
+def load(
+    path: "AudioFile",
+    channel: "Channel" = None,
+    *,
+    start: float | None = None,
+    end: float | None = None,
+) -> Sound:
     """Read WAV, FLAC, Ogg, MP3, M4A, WebM or another audio file, with full scale as 1 Pa.
 
-    Channels are mixed to mono, unless `channel` is an index from 0, or "all". A file that cannot
-    be read whole is a ValueError, and so is a mix in which the channels cancel.
+    `path` may also be the file's bytes, or a file that is open for reading bytes.
+    Channels are mixed to mono, unless `channel` is an index from 0, or "all".
+    `start` and `end`, in seconds, give the samples `[round(start * fs) : round(end * fs)]`.
+    A file that cannot be read whole is a ValueError, and so is a mix in which the channels cancel.
     """
-    from basilar.io.audio_reader import AudioReader
+    import basilar.io.audio_reader as audio
 
-    reader = AudioReader(path, channel, hold=math.inf)
+    reader = audio.AudioReader(path, channel, math.inf, start, end)
     return Sound._of(join_blocks(reader.blocks()), reader.fs)

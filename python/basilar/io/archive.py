@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from basilar import _core
 from basilar.io.atomic import StrPath, atomic_path, require_suffix
 from basilar.io.npz import Npz, opened
+from basilar.io.open_files import PathOrFile, is_path, require_binary
 
 FORMAT_VERSION = 1
 _ASSEMBLED_BYTES = 1 << 20
@@ -31,8 +32,11 @@ class Archive(NamedTuple):
 
 
 def write_archive(
-    path: StrPath, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
+    path: PathOrFile, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
 ) -> None:
+    if not is_path(path):
+        require_binary(path, "write")
+        return _write(cast(IO[bytes], path), kind, meta, arrays)
     require_suffix(path, ".npz")
     with atomic_path(path) as temporary:
         fill_archive(temporary, kind, meta, arrays)
@@ -42,19 +46,31 @@ def fill_archive(
     temporary: Path, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
 ) -> None:
     """Write into the empty file that `atomic_path` gave."""
-    made_by = {"version": _core.version(), "simd": _core.active_simd()}
-    header = json.dumps({"made_by": made_by, **meta}, default=lambda value: value.tolist())
+    with temporary.open("r+b") as file:
+        _write(file, kind, meta, arrays)
+
+
+def made_by() -> dict[str, str]:
+    return {"version": _core.version(), "simd": _core.active_simd()}
+
+
+def _write(
+    file: IO[bytes], kind: str, meta: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
+) -> None:
+    header = json.dumps({"made_by": made_by(), **meta}, default=lambda value: value.tolist())
     entries: dict[str, Any] = {"format_version": FORMAT_VERSION, "kind": kind, "meta": header}
     entries.update(arrays)
-    with temporary.open("r+b") as file:
-        if sum(np.asarray(array).nbytes for array in arrays.values()) > _ASSEMBLED_BYTES:
-            np.savez(file, **entries)
-        else:  # zipfile goes back to each entry's header, which in a file takes four system calls
-            np.savez(assembled := io.BytesIO(), **entries)
-            file.write(assembled.getbuffer())
+    is_large = sum(np.asarray(array).nbytes for array in arrays.values()) > _ASSEMBLED_BYTES
+    # zipfile goes back to each entry's header. In a file that takes four system calls, and a
+    # caller's pipe, gzip stream or file that was opened for appending cannot do it.
+    if is_large and getattr(file, "mode", None) == "rb+":
+        np.savez(file, **entries)
+    else:
+        np.savez(assembled := io.BytesIO(), **entries)
+        file.write(assembled.getbuffer())
 
 
-def read_archive(path: StrPath, builders: Mapping[str, Callable[[Archive], T]]) -> T:
+def read_archive(path: PathOrFile, builders: Mapping[str, Callable[[Archive], T]]) -> T:
     """Open a saved file and build its object with the builder for its kind."""
     with opened(path) as file:
         entries = _ours(Npz(file))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,7 +9,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from basilar.io.file_bytes import Excerpt, FileBytes, Unreadable
+from basilar.io.file_bytes import CUT, Excerpt, FileBytes, Unreadable
 
 Blocks = Iterator[NDArray[Any]]
 """Each is (time, channels), in int16 or float32."""
@@ -18,6 +17,11 @@ Blocks = Iterator[NDArray[Any]]
 T = TypeVar("T")
 
 UNKNOWN_FORMAT = "it is not audio in a known format, or its header is damaged"
+_DAMAGED = "it is damaged or cut short"
+
+SAMPLE_BYTES = {"PCM_S8": 1, "PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3,
+                "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}  # fmt: skip
+"""Of libsndfile's subtypes in which each sample stands alone."""
 
 
 class Audio(NamedTuple):
@@ -28,6 +32,8 @@ class Audio(NamedTuple):
     """To be called once, with about the number of samples that a block should have."""
     exact: bool = True
     """Whether the length is known, or only estimated."""
+    seek: Callable[[int], None] | None = None
+    """Makes `decode` begin at this sample. Lossy codecs have none: they would give other values."""
 
 
 def joined(parts: list[Audio]) -> Audio:
@@ -43,6 +49,7 @@ def joined(parts: list[Audio]) -> Audio:
         length=sum(part.length for part in parts),
         decode=lambda size: (block for part in parts for block in part.decode(size)),
         exact=all(part.exact for part in parts),
+        seek=None,
     )
 
 
@@ -57,45 +64,71 @@ def off_main_thread(work: Callable[[], T]) -> T:
         return thread.submit(work).result()
 
 
+def uncoded(data: FileBytes, start: int, end: int, fs: int, channels: int, dtype: str) -> Audio:
+    """Samples that lie in the file as NumPy holds them, and so need no decoder."""
+    frame_bytes = channels * np.dtype(dtype).itemsize
+    length, first = (end - start) // frame_bytes, 0
+
+    def seek(sample: int) -> None:
+        nonlocal first
+        first = sample
+
+    def decode(size: int) -> Blocks:
+        for sample in range(first, length, size):
+            wanted = min(size, length - sample) * frame_bytes
+            if len(content := data.read(start + sample * frame_bytes, wanted)) < wanted:
+                raise Unreadable(CUT)
+            yield np.frombuffer(content, dtype).reshape(-1, channels)
+
+    return Audio(fs, channels, length, decode, True, seek)
+
+
 class SoundFile(soundfile.SoundFile):  # type: ignore[misc]
-    """Reads a whole file straight from the disk, or an excerpt through Python."""
+    """Reads a whole file straight from the disk, or any other bytes through Python."""
+
+    _calls_back, _first = False, 0
+    __setattr__ = object.__setattr__  # soundfile's looks for a tag of each name, which is slow
 
     def __init__(self, source: FileBytes | Excerpt, **raw_format: Any) -> None:
-        self._calls_back = isinstance(source, Excerpt)
-        if isinstance(source, FileBytes):
+        file: Excerpt | int
+        if isinstance(source, FileBytes) and source.on_disk:
             source.file.seek(0)
-        # libsndfile closes a descriptor that it fails on.
-        file = source if isinstance(source, Excerpt) else os.dup(source.file.fileno())
-        with _refusing(UNKNOWN_FORMAT):
-            self._run(partial(super().__init__, file, **raw_format))
+            file = os.dup(source.file.fileno())  # libsndfile closes one that it fails on
+        else:
+            file = source if isinstance(source, Excerpt) else Excerpt(source, 0, source.size)
+            self._calls_back = True
+        self._run(partial(super().__init__, file, **raw_format), UNKNOWN_FORMAT)
 
     def seekable(self) -> bool:
         return False  # or soundfile would seek after every read
 
-    def audio(self, length: int | None = None) -> Audio:
-        length = self.frames if length is None else length
-        return Audio(self.samplerate, self.channels, length, partial(self._blocks, length))
+    def flush(self) -> None:
+        """soundfile would sync the disk on closing, though nothing was written."""
 
-    def _blocks(self, length: int, size: int) -> Blocks:
+    def audio(self, length: int | None = None) -> Audio:
+        length, subtype = self.frames if length is None else length, self.subtype
         # NumPy scales 16 bits several times faster than libsndfile, to the same values.
-        dtype = np.int16 if self.subtype == "PCM_16" else np.float32
-        for start in range(0, length, size):
+        blocks = partial(self._blocks, length, "int16" if subtype == "PCM_16" else "float32")
+        seeks = subtype in SAMPLE_BYTES and length == self.frames
+        return Audio(
+            self.samplerate, self.channels, length, blocks, True, self._seek if seeks else None
+        )
+
+    def _seek(self, sample: int) -> None:
+        self._first = sample
+
+    def _blocks(self, length: int, dtype: str, size: int) -> Blocks:
+        if 0 < self._first < length:
+            self._run(partial(self.seek, self._first), _DAMAGED)
+        for start in range(self._first, length, size):
             block = np.empty((min(size, length - start), self.channels), dtype)
-            with _refusing("it is damaged or cut short"):
-                count = self._run(partial(self.buffer_read_into, block, dtype.__name__))
+            count = self._run(partial(self.buffer_read_into, block, dtype), _DAMAGED)
             if count < len(block):
-                raise Unreadable(
-                    f"it is damaged or cut short, with {start + count} of its {length} samples"
-                )
+                raise Unreadable(f"{_DAMAGED}, with {start + count} of its {length} samples")
             yield block
 
-    def _run(self, work: Callable[[], T]) -> T:
-        return off_main_thread(work) if self._calls_back else work()
-
-
-@contextmanager
-def _refusing(cause: str) -> Iterator[None]:
-    try:
-        yield
-    except soundfile.LibsndfileError as error:
-        raise Unreadable(f"{cause} ({error.error_string.rstrip('.')})") from None
+    def _run(self, work: Callable[[], T], cause: str) -> T:
+        try:
+            return off_main_thread(work) if self._calls_back else work()
+        except soundfile.LibsndfileError as error:
+            raise Unreadable(f"{cause} ({error.error_string.rstrip('.')})") from None

@@ -93,7 +93,9 @@ def _frames(codec: str, packets: Iterable[bytes]) -> Iterator[av.AudioFrame]:
     for content in packets:
         packet = av.Packet(len(content))  # with the padding that a decoder may read into
         packet.update(content)
-        yield from decoder.decode(packet)
+        if not (frames := decoder.decode(packet)):  # all that follows would come too early
+            raise Unreadable("it is damaged: some of its frames cannot be decoded")
+        yield from frames
 
 
 def _blocks(frames: Iterator[av.AudioFrame], fs: int, channels: int, size: int) -> Blocks:

@@ -4,9 +4,12 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, Literal
+from typing import IO, Literal
 
-_BUFFER = 1 << 13
+import numpy as np
+
+_BUFFER = 1 << 16  # a short file is read in one call
+_FEW = 256
 _PIECE = 1 << 20
 
 ByteOrder = Literal["little", "big"]
@@ -21,21 +24,36 @@ JOINED = "it holds several files joined end to end; join their sounds instead, a
 
 
 class FileBytes:
-    def __init__(self, file: BinaryIO) -> None:
-        self.file, self.size = file, file.seek(0, os.SEEK_END)
-        self._start, self._buffer = 0, b""
+    """The `size` bytes of `file` from `origin` on.
+
+    `on_disk` says that they are all the bytes of the file's descriptor, which a decoder may read.
+    """
+
+    def __init__(self, file: IO[bytes], origin: int, size: int, on_disk: bool = False) -> None:
+        self.file, self._origin, self.on_disk = file, origin, on_disk
+        self.size = size
+        self._start, self._end, self._buffer = 0, 0, b""
 
     def read(self, at: int, count: int) -> bytes:
         """Fewer than `count` bytes only at the end of the file."""
-        end = min(at + count, self.size)
+        end = at + count
+        if end > self.size:
+            end = self.size
         if at >= end:
             return b""
-        if at < self._start or end > self._start + len(self._buffer):
-            position = self.file.tell()  # which libsndfile shares
-            self.file.seek(at)
-            self._start, self._buffer = at, self.file.read(max(end - at, _BUFFER))
-            self.file.seek(position)
+        if at < self._start or end > self._end:
+            self._fill(at, min(max(end - at, _BUFFER), self.size - at))
         return self._buffer[at - self._start : end - self._start]
+
+    def _fill(self, at: int, count: int) -> None:
+        position = self.file.tell() if self._end else None  # which libsndfile may share by now
+        self.file.seek(self._origin + at)
+        content = self.file.read(count)
+        while len(content) < count and (more := self.file.read(count - len(content))):
+            content += more
+        self._start, self._end, self._buffer = at, at + count, content
+        if position is not None:
+            self.file.seek(position)
 
     def number(self, at: int, width: int, order: ByteOrder = "big") -> int:
         return int.from_bytes(self.read(at, width), order)
@@ -44,9 +62,31 @@ class FileBytes:
         for at in range(start, end, _PIECE):
             yield self.read(at, min(_PIECE + overlap, end - at))
 
-    def refuse_second_header(self, pattern: bytes, start: int, end: int) -> None:
-        if any(re.search(pattern, piece, re.DOTALL) for piece in self.pieces(start, end, 16)):
-            raise Unreadable(JOINED)
+    def refuse_second_header(self, magic: bytes, rest: bytes, start: int, end: int) -> None:
+        """A header is the four bytes of `magic`, and then a match for the expression `rest`."""
+        for piece in self.pieces(start, end, 16):
+            for at in find_words(piece, (magic,)):
+                if re.match(rest, piece[at + 4 : at + 16], re.DOTALL):
+                    raise Unreadable(JOINED)
+
+
+def find_words(content: bytes, words: tuple[bytes, ...]) -> list[int]:
+    """Where any of these begins. Each starts with three bytes from "." to "z".
+
+    Sound seldom has three such bytes in a row, and NumPy finds those ten times faster than a
+    search finds one word.
+    """
+    codes = np.frombuffer(content, np.uint8)
+    if len(words) == 1:
+        fits = (codes[:-1] == words[0][0]) & (codes[1:] == words[0][1])
+    else:
+        letters = codes - ord(".") <= ord("z") - ord(".")
+        fits = letters[:-2] & letters[1:-1] & letters[2:]
+    places = fits.nonzero()[0]
+    if len(places) > _FEW:
+        pairs = codes[places] * np.uint16(256) + codes[places + 1]
+        places = places[np.isin(pairs, [int.from_bytes(word[:2]) for word in words])]
+    return [at for at in places.tolist() if content.startswith(words, at)]
 
 
 class Excerpt(io.RawIOBase):

@@ -1,5 +1,6 @@
 """Mixing channels, and noticing when they cancel."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,11 +29,16 @@ class MonoMix:
         total: Samples = rows[0] + rows[1]
         for row in rows[2:]:
             total += row
-        rows -= np.einsum("ij->i", rows)[:, None] / len(block)  # an offset is no sound
-        self._channel_energy += float(np.vdot(rows, rows))
-        for row in rows[1:]:
-            rows[0] += row
-        self._sum_energy += float(np.vdot(rows[0], rows[0]))
+        count, sums = len(block), np.einsum("ij->i", rows).tolist()
+        energy, offsets = float(np.vdot(rows, rows)), math.hypot(*sums) ** 2 / count
+        if offsets < energy / 2:  # an offset is no sound
+            self._channel_energy += energy - offsets
+            self._sum_energy += float(np.vdot(total, total)) - sum(sums) ** 2 / count
+        else:  # those differences would be lost in rounding
+            rows -= rows.mean(1, keepdims=True)
+            mixed = rows.sum(0)
+            self._channel_energy += float(np.vdot(rows, rows))
+            self._sum_energy += float(np.vdot(mixed, mixed))
         self._samples += len(block)
         return total
 

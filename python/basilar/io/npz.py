@@ -4,7 +4,7 @@ import io
 import math
 import os
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from typing import IO, Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basilar import _core
-from basilar.io.atomic import StrPath
+from basilar.io.open_files import PathOrFile, is_path, name_of, seekable
 
 # basilar compresses nothing, but a user may have. Spikes shrink 10 times; a zip bomb 1000 or more.
 _MAX_UNPACKED, _MAX_RATIO = 100_000_000, 100
@@ -28,11 +28,12 @@ class Npz:
         self._zip = zipfile.ZipFile(file)
         self.names = [name.removesuffix(".npy") for name in self._zip.namelist()]
         file.seek(-22, os.SEEK_END)
+        size = file.tell() + 22
         end = file.read()  # zipfile never compares this record's count with what it found
         if end.startswith(b"PK\5\6") and int.from_bytes(end[10:12], "little") > len(self.names):
             raise zipfile.BadZipFile("its table of contents has lost entries")
         self.bytes = sum(entry.file_size for entry in self._zip.infolist())
-        if self.bytes > max(_MAX_UNPACKED, _MAX_RATIO * os.fstat(file.fileno()).st_size):
+        if self.bytes > max(_MAX_UNPACKED, _MAX_RATIO * size):
             raise ValueError(
                 f"it would unpack to {self.bytes / 1e9:.3g} GB, over {_MAX_RATIO} times its size; "
                 "if that is right, store it without compression"
@@ -49,7 +50,7 @@ class Npz:
 
 
 @contextmanager
-def opened(path: StrPath) -> Iterator[IO[bytes]]:
+def opened(given: PathOrFile) -> Iterator[IO[bytes]]:
     """Whatever the block finds wrong with the file becomes an error that names it."""
     import lzma
     import tokenize
@@ -57,7 +58,8 @@ def opened(path: StrPath) -> Iterator[IO[bytes]]:
     import zlib
 
     damage = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError)
-    with open(path, "rb") as file:  # noqa: PTH123 (far faster)
+    path = name_of(given)
+    with open(path, "rb") if is_path(given) else nullcontext(seekable(given)) as file:  # noqa: PTH123
         try:
             yield file
         except KeyError as error:

@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex, overload
 from basilar.data.saved_outputs import RESULT_KIND, outputs_from_archive, outputs_to_archive
 from basilar.data.spikes.trains import SpikeTrains
 from basilar.io.archive import Archive, read_archive, write_archive
-from basilar.io.atomic import StrPath
+from basilar.io.open_files import PathOrFile
 
 
 class Result(Mapping[str, Any]):
@@ -56,7 +56,7 @@ class Result(Mapping[str, Any]):
         }
         return Result(outputs, pieces[0].config)
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: PathOrFile) -> None:
         """Write an .npz file in which NumPy finds each output under its key."""
         write_archive(path, *self._to_archive())
 
@@ -64,7 +64,7 @@ class Result(Mapping[str, Any]):
         return outputs_to_archive(self, self.config)
 
     @staticmethod
-    def load(path: StrPath) -> "Result":
+    def load(path: PathOrFile) -> "Result":
         return read_archive(path, {RESULT_KIND: Result._from_archive})
 
     @staticmethod

@@ -10,7 +10,7 @@ from basilar import _core
 from basilar.checks.arguments import as_numbers, check_count
 from basilar.checks.samples import Samples, as_rate, as_sound_rate
 from basilar.io.archive import Archive, read_archive, write_archive
-from basilar.io.atomic import StrPath
+from basilar.io.open_files import PathOrFile
 
 _PAPER_FS, _PAPER_LENGTH, _PAPER_STRIDE = 48000, 1024, 10
 _PARAMETERS = ("cf", "b", "c", "order")
@@ -119,11 +119,11 @@ class Dictionary:
         )
         return f"fs={self.fs}:length={self.length}:stride={self.stride}:{':'.join(rows)}"
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: PathOrFile) -> None:
         write_archive(path, "dictionary", *self._to_entries())
 
     @classmethod
-    def load(cls, path: StrPath) -> "Dictionary":
+    def load(cls, path: PathOrFile) -> "Dictionary":
         """Open a saved dictionary, or take the one from a saved spikegram."""
         return read_archive(path, dict.fromkeys(["dictionary", "spikegram"], cls._from_archive))
 

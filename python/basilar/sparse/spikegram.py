@@ -13,7 +13,7 @@ from basilar.checks.arguments import as_flag, as_number, as_threads, check_count
 from basilar.checks.samples import Samples
 from basilar.data.sound import Sound
 from basilar.io.archive import Archive, read_archive, write_archive
-from basilar.io.atomic import StrPath
+from basilar.io.open_files import PathOrFile
 from basilar.sparse import gpu
 from basilar.sparse.dictionary import Dictionary
 from basilar.sparse.solvers import CausalLCA, Solver, solver_from_json, solver_to_json
@@ -203,7 +203,7 @@ class Spikegram:
 
         return spikegram(self, ax)
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: PathOrFile) -> None:
         write_archive(path, *self._to_archive())
 
     def _to_archive(self) -> Archive:
@@ -220,7 +220,7 @@ class Spikegram:
         return Archive("spikegram", meta, arrays)
 
     @classmethod
-    def load(cls, path: StrPath) -> "Spikegram":
+    def load(cls, path: PathOrFile) -> "Spikegram":
         return read_archive(path, {"spikegram": cls._from_archive})
 
     @classmethod

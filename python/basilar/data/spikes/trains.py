@@ -13,7 +13,7 @@ from basilar.data.saved_outputs import RESULT_KIND, outputs_from_archive, output
 from basilar.data.signal import Signal, is_axis
 from basilar.data.spikes.grid import Grid, first_sample_from
 from basilar.io.archive import read_archive, write_archive
-from basilar.io.atomic import StrPath
+from basilar.io.open_files import PathOrFile
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -160,12 +160,12 @@ class SpikeTrains:
 
         return raster(self, ax)
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: PathOrFile) -> None:
         """Write the spikes alone. `Result.save` also records how they were made."""
         write_archive(path, *outputs_to_archive({self.name or "spikes": self}, {}))
 
     @staticmethod
-    def load(path: StrPath) -> "SpikeTrains":
+    def load(path: PathOrFile) -> "SpikeTrains":
         """Read the spikes that `save` or `Result.save` wrote for one clip."""
         result = read_archive(path, {RESULT_KIND: lambda it: outputs_from_archive(it, SpikeTrains)})
         found = [output for output in result.values() if isinstance(output, SpikeTrains)]

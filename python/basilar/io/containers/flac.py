@@ -6,7 +6,7 @@ from basilar.io.containers import tags
 from basilar.io.decoder import Audio, Blocks, SoundFile
 from basilar.io.file_bytes import CUT, Excerpt, FileBytes, Unreadable
 
-_HEADER = rb"fLaC[\0\x80]\0\0\x22"
+_HEADER = b"fLaC", rb"[\0\x80]\0\0\x22"
 _BLOCK_SIZES = (0, 192, 576, 1152, 2304, 4608, 0, 0, *(256 << i for i in range(8)))
 _SEARCHED = (1 << 15, 1 << 20, 1 << 25)  # bytes at the end, where tags may hold pictures
 
@@ -27,14 +27,14 @@ def open_flac(data: FileBytes, origin: int, stack: ExitStack) -> Audio:
     last, length = _last_frame(data, start, block)
     file = stack.enter_context(SoundFile(Excerpt(data, origin, data.size) if origin else data))
     if stated not in (0, length):
-        data.refuse_second_header(_HEADER, start, data.size)
+        data.refuse_second_header(*_HEADER, start, data.size)
         if length < stated:
             raise Unreadable(f"it is damaged or cut short, with {length} of its {stated} samples")
         raise Unreadable(f"its header claims {stated} samples, but it holds {length}")
     audio: Audio = file.audio(length)
 
     def decode(size: int) -> Blocks:
-        data.refuse_second_header(_HEADER, start, data.size)
+        data.refuse_second_header(*_HEADER, start, data.size)
         # A frame is at most as large as the header says, or as its samples are.
         limit = last + (largest or 4 * block * audio.channels + 64) if length else start
         if limit < data.size:

@@ -1,18 +1,21 @@
 """Containers that state the size of their sound: WAV and its kin, AIFF, CAF, AU and SPHERE."""
 
 import re
+import struct
 from contextlib import ExitStack
 from typing import NamedTuple
 
 from basilar.io.containers import mpeg, tags
-from basilar.io.decoder import UNKNOWN_FORMAT, Audio, Blocks, SoundFile
+from basilar.io.decoder import SAMPLE_BYTES, UNKNOWN_FORMAT, Audio, Blocks, SoundFile, uncoded
 from basilar.io.file_bytes import CUT, JOINED, ByteOrder, Excerpt, FileBytes, Unreadable
 
-_SAMPLE_BYTES = {"PCM_S8": 1, "PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3,
-                 "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}  # fmt: skip
 _MAX_BYTES = (0x7F00_0000, 2**31, 2**32)  # the first is sox's for AIFF
 _MAX_PADDING = 1 << 16  # more zeros are taken for silence that the header has left out
+_MAX_CHANNELS = 1024  # as in libsndfile
+# A WAV's format tag, channels, sample rate, bytes in a frame and bits in a sample.
+_WAV_FORMAT = {"little": struct.Struct("<HHi4xHH"), "big": struct.Struct(">HHi4xHH")}
 _MPEG_IN_WAV = (0x50, 0x55)
+_UNCODED = {(1, 16, "little"): "<i2", (3, 32, "little"): "<f4"}
 # Those that may follow a sound of unstated size.
 _CLOSING_CHUNKS = (b"LIST", b"list", b"id3 ", b"cue ", b"bext", b"iXML", b"axml", b"smpl", b"JUNK",
                    b"_PMX", b"ANNO", b"NAME", b"MARK", b"COMT", b"info")  # fmt: skip
@@ -79,19 +82,38 @@ def find_sound(data: FileBytes, origin: int) -> Extent | None:
 
 def open_pcm(data: FileBytes, origin: int, sound: Extent, stack: ExitStack) -> Audio:
     end, magic = _sound_end(data, sound), data.read(origin, 12)
-    size, fmt = end - sound.start, sound.format_chunk
-    if fmt and data.number(fmt, 2, sound.order) in _MPEG_IN_WAV:
+    tag = channels = fs = frame_bytes = bits = 0
+    if sound.format_chunk and len(fields := data.read(sound.format_chunk, 16)) == 16:
+        tag, channels, fs, frame_bytes, bits = _WAV_FORMAT[sound.order].unpack(fields)
+    if tag in _MPEG_IN_WAV:
         return mpeg.open_mpeg(data, sound.start, end)
-    frame_bytes = fmt and data.number(fmt + 12, 2, sound.order)
+    dtype = _UNCODED.get((tag, bits, sound.order))
+    if dtype and 0 < channels <= _MAX_CHANNELS and 8 * frame_bytes == channels * bits and fs > 0:
+        audio = uncoded(data, sound.start, end, fs, channels, dtype)
+    else:
+        audio = _open_with_libsndfile(data, origin, sound, end, frame_bytes, stack)
+    if end - sound.start == sound.size:
+        return audio
 
+    def decode_unstated(block: int) -> Blocks:
+        data.refuse_second_header(magic[:4], b"...." + re.escape(magic[8:]), sound.start, end)
+        return audio.decode(block)
+
+    return audio._replace(decode=decode_unstated)
+
+
+def _open_with_libsndfile(
+    data: FileBytes, origin: int, sound: Extent, end: int, frame_bytes: int, stack: ExitStack
+) -> Audio:
+    size, magic = end - sound.start, data.read(origin, 4)
     # libsndfile is quickest on the file itself, but only in these cases does it find the same end.
-    as_stated = size == sound.size and (end == data.size or magic[:4] in (b"RIFF", b"FORM"))
-    piped_wav = magic[:4] == b"RIFF" and end == data.size and size < _size_field(data, sound)
-    plain = origin == 0 and magic[:4] != b"BW64" and (as_stated or piped_wav)
+    as_stated = size == sound.size and (end == data.size or magic in (b"RIFF", b"FORM"))
+    piped_wav = magic == b"RIFF" and end == data.size and size < _size_field(data, sound)
+    plain = origin == 0 and magic != b"BW64" and (as_stated or piped_wav)
     file = stack.enter_context(SoundFile(data if plain else _mended(data, origin, sound, end)))
     if file.subtype == "PCM_24" and frame_bytes == 4 * file.channels:
         raise Unreadable("its header is ambiguous about the size of a sample")
-    width = _SAMPLE_BYTES.get(file.subtype)
+    width = SAMPLE_BYTES.get(file.subtype)
     if size >= 2**31 and width and file.frames < size // (width * file.channels):
         # The header cannot hold the size, so the samples are read without it.
         file = stack.enter_context(
@@ -105,19 +127,14 @@ def open_pcm(data: FileBytes, origin: int, sound: Extent, stack: ExitStack) -> A
             )
         )
     audio: Audio = file.audio()
-
-    def decode_unstated(block: int) -> Blocks:
-        header = re.escape(magic[:4]) + b"...." + re.escape(magic[8:])
-        data.refuse_second_header(header, sound.start, end)
-        return audio.decode(block)
-
-    return audio if size == sound.size else audio._replace(decode=decode_unstated)
+    return audio
 
 
 def _stated(size: int, width: int) -> int | None:
     """A program that cannot go back to its header leaves 0, or about the most that fits."""
     if width == 4:
-        return None if size == 0 or any(abs(size - most) < 2**17 for most in _MAX_BYTES) else size
+        near = size > 2**30 and any(abs(size - most) < 2**17 for most in _MAX_BYTES)
+        return None if size == 0 or near else size
     return size if 0 < size < 2**62 else None
 
 
@@ -172,6 +189,8 @@ def _in_sphere(data: FileBytes, origin: int) -> Extent:
 
 def _sound_end(data: FileBytes, sound: Extent) -> int:
     """The end of the sound, once all that follows it is known to be something else."""
+    if sound.size == data.size - sound.start:
+        return data.size
     chunks = sound.chunks
 
     def item_end(data: FileBytes, at: int) -> int | None:

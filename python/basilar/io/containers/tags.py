@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 
-from basilar.io.file_bytes import FileBytes
+from basilar.io.file_bytes import FileBytes, find_words
 
 _SEARCHED = 1 << 20  # bytes, for the end of padding, or of a tag with no size at its start
 _APE = b"APETAGEX"
+_APE_ITEM = re.compile(rb"...\0[\0-\7]\0\0\0[ -~]{2}", re.DOTALL)
+_ID3V2 = re.compile(rb"ID3[\2-\4]\0.[\0-\x7f]{4}", re.DOTALL)
 _MARKS = (b"ID3", b"TAG", b"LYRICSBEGIN", _APE)
 
 
@@ -20,7 +22,7 @@ def skip(data: FileBytes, at: int) -> int:
 
 def tag_end(data: FileBytes, at: int) -> int | None:
     head = data.read(at, 32)
-    if re.match(rb"ID3[\2-\4]\0.[\0-\x7f]{4}", head, re.DOTALL):
+    if _ID3V2.match(head):
         size = sum(byte << 7 * (3 - i) for i, byte in enumerate(head[6:10]))
         return at + size + (20 if head[5] & 0x10 else 10)  # with a footer, or without
     if head.startswith(b"TAG"):
@@ -33,7 +35,7 @@ def tag_end(data: FileBytes, at: int) -> int | None:
         closing = re.search(b"LYRICS(200|END)", data.read(at, _SEARCHED))
         return closing and at + closing.end()
     # An APE tag may have only a footer. Its first item has a size, flags and a key.
-    if re.match(rb"...\0[\0-\7]\0\0\0[ -~]{2}", head, re.DOTALL):
+    if _APE_ITEM.match(head):
         footer = at + data.read(at, _SEARCHED).find(_APE)
         if footer > at and _ape_items(data, footer) == at:
             return footer + 32
@@ -51,12 +53,10 @@ def trailer_start(
     Items are tags, or whatever else `item_end` knows and begins with one of `marks`.
     """
     first = max(start, data.size - _SEARCHED)
-    tail, places = data.read(first, _SEARCHED), set()
-    for mark in (*_MARKS, *marks):
-        found = [first + match.start() for match in re.finditer(re.escape(mark), tail)]
-        places.update(found)
-        if mark == _APE:
-            places.update(_ape_items(data, at) - header for at in found for header in (0, 32))
+    tail = data.read(first, _SEARCHED)
+    places = {first + at for at in find_words(tail, (*_MARKS, *marks))}
+    footers = [at for at in places if tail.startswith(_APE, at - first)]
+    places.update(_ape_items(data, at) - header for at in footers for header in (0, 32))
     starts = {data.size}
     for at in sorted(places, reverse=True):
         if at >= start and item_end(data, at) in starts:
