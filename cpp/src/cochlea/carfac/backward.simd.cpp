@@ -65,7 +65,7 @@ template <Style kStyle, class V, class Count>
 template <class V, class Count>
 [[gnu::noinline]] void cascade_backward(const Constants& constants, const Ear<V> grad, Count count,
                                         int samples, const Recording<V> was, const Rows<V> rows,
-                                        float* grad_sound) {
+                                        bool far_scan, float* grad_sound) {
   ResonatorsBackward<V, Count> resonators(constants, grad, count, was.ramps);
   const auto scale = static_cast<typename V::value_type>(constants.input_scale);
   const auto each_sample = [&](auto step) BASILAR_INLINE_LAMBDA {
@@ -77,8 +77,9 @@ template <class V, class Count>
   if (constants.stage_delay) {
     each_sample([&](auto... row) BASILAR_INLINE_LAMBDA { return resonators.delayed(row...); });
   } else {
-    each_sample([&](auto... row)
-                    BASILAR_INLINE_LAMBDA { return resonators.ripple(row..., rows.spare); });
+    each_sample([&](auto... row) BASILAR_INLINE_LAMBDA {
+      return resonators.ripple(row..., far_scan, rows.spare);
+    });
   }
 }
 
@@ -216,7 +217,8 @@ class CochleaBackward {
     if (has_bm && legacy) {  // that `bm` is taken before the high-pass
       for (int at = 0; at < samples * count_; ++at) rows_.sensed[at] += rows_.bm[at];
     }
-    cascade_backward(constants_, grad, count_, samples, was, rows_, job_.sound.from(n, ear).data);
+    cascade_backward(constants_, grad, count_, samples, was, rows_, job_.far_scan,
+                     job_.sound.from(n, ear).data);
   }
 
   const Job& job_;

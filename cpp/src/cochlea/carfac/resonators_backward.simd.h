@@ -6,12 +6,14 @@
 namespace basilar::carfac {
 namespace {
 
-// What leaves the top of each lane's run, if nothing enters the bottom one: a prefix scan.
+// What leaves the top of each lane's run, if nothing enters the bottom one: a prefix scan. Unless
+// `far`, it leaves out the last round, as lane_inputs() does.
 template <class V>
-BASILAR_INLINE V lane_outputs(Run<V> run) {
+BASILAR_INLINE V lane_outputs(Run<V> run, bool far) {
   unrolled<4>([&](auto round) BASILAR_INLINE_LAMBDA {
     constexpr int kSpan = 1 << round;
     if constexpr (kSpan < kSize<V>) {
+      if (kSpan > 1 && 2 * kSpan == kSize<V> && !far) return;
       run.own = xsimd::fma(run.gain, from_below<kSpan>(run.own), run.own);
       run.gain *= from_below<kSpan>(run.gain);
     }
@@ -27,22 +29,32 @@ class ResonatorsBackward {
       : grad_(gradients),
         count_(count),
         ramps_(ramps),
-        velocity_offset_(splat<V>(constants.velocity_offset)) {}
+        velocity_offset_(splat<V>(constants.velocity_offset)) {
+    downward(count, [&](int j) BASILAR_INLINE_LAMBDA {
+      if (kIsFixed<Count>) motions_[j] = grad_.channels[j].motion;
+    });
+  }
+
+  BASILAR_INLINE ~ResonatorsBackward() {
+    downward(count_, [&](int j) BASILAR_INLINE_LAMBDA {
+      if (kIsFixed<Count>) grad_.channels[j].motion = motions_[j];
+    });
+  }
 
   // These take one sample, from the segment's last to its first. `grad_y` is what the stages'
   // outputs get from outside the cascade. They return the gradient of the sound.
-  BASILAR_INLINE auto ripple(const Step<V>* was, const V* grad_y, V* memory) {
+  BASILAR_INLINE auto ripple(const Step<V>* was, const V* grad_y, bool far_scan, V* memory) {
     Spare<V, Count, 2> spare;
     V *const own = spare.or_else(memory), *const through = own + count_;
     Run<V> run;
     upward([&](int j, bool bottom) BASILAR_INLINE_LAMBDA {
-      const V gain = gain_of(j), added = xsimd::fma(gain, grad_y[j], grad_.channels[j].motion.p);
+      const V gain = gain_of(j), added = xsimd::fma(gain, grad_y[j], motion(j).p);
       own[j] = bottom ? grad_y[j] : grad_y[j] + run.own;
       through[j] = bottom ? V(1) : run.gain;
       run.own = bottom ? added : xsimd::fma(gain, run.own, added);
       run.gain = bottom ? gain : gain * run.gain;
     });
-    const V leaving = lane_outputs(run), entering = from_below(leaving);
+    const V leaving = lane_outputs(run, far_scan), entering = from_below(leaving);
     upward([&](int j, bool) BASILAR_INLINE_LAMBDA {
       turn(j, was[j], xsimd::fma(through[j], entering, own[j]));
     });
@@ -56,7 +68,7 @@ class ResonatorsBackward {
       Extras<V>& extras = grad_.extras[j];
       const V grad_output = grad_y[j] + extras.delayed;
       extras.delayed = below;
-      below = xsimd::fma(gain_of(j), grad_output, grad_.channels[j].motion.p);
+      below = xsimd::fma(gain_of(j), grad_output, motion(j).p);
       grad_sound = xsimd::fma(extras.takes_sound, below, grad_sound);
       turn(j, was[j], grad_output);
     }
@@ -74,11 +86,15 @@ class ResonatorsBackward {
              [&](int j) BASILAR_INLINE_LAMBDA { body(count_ - 1 - j, false); });
   }
 
+  BASILAR_INLINE Motion<V>& motion(int j) {
+    return kIsFixed<Count> ? motions_[j] : grad_.channels[j].motion;
+  }
+
   BASILAR_INLINE V gain_of(int j) const {
     return xsimd::fnma(from_end_, ramps_[j].gain_step, ramps_[j].gain);
   }
 
-  BASILAR_INLINE void turn(int j, const Step<V>& was, V grad_y) const {
+  BASILAR_INLINE void turn(int j, const Step<V>& was, V grad_y) {
     Channel<V>& c = grad_.channels[j];
     const V p = was.motion.p, q = was.motion.q, inverse = V(1) / was.compression;
     const V undamped =
@@ -89,10 +105,10 @@ class ResonatorsBackward {
         xsimd::fma(c.velocity_scale, xsimd::fms(radius, turned_q, q), velocity_offset_);
 
     const V grad_rise = (c.velocity_scale * (velocity + velocity)) * c.control.compression;
-    const V grad_p = c.motion.p, grad_q = xsimd::fma(gain_of(j), grad_y, c.motion.q + grad_rise);
+    const V grad_p = motion(j).p, grad_q = xsimd::fma(gain_of(j), grad_y, motion(j).q + grad_rise);
     const V grad_undamping = xsimd::fma(grad_q, turned_q, grad_p * turned_p) * inverse;
-    c.motion.p = radius * xsimd::fma(c.p_to_q, grad_q, grad_p);
-    c.motion.q = xsimd::fms(radius, xsimd::fnma(c.q_to_p, grad_p, grad_q), grad_rise);
+    motion(j).p = radius * xsimd::fma(c.p_to_q, grad_q, grad_p);
+    motion(j).q = xsimd::fms(radius, xsimd::fnma(c.q_to_p, grad_p, grad_q), grad_rise);
     c.control.compression = xsimd::fnma(grad_undamping, undamped, V(0));
     c.undamping_step += c.undamping += grad_undamping;
     c.gain_step += c.control.gain = xsimd::fma(grad_y, was.driven, c.control.gain);
@@ -102,6 +118,7 @@ class ResonatorsBackward {
   Count count_;
   const Ramps<V>* ramps_;
   V velocity_offset_;
+  Motion<V> motions_[kIsFixed<Count> ? Count{} : 1];  // in registers
   V from_end_ = V(0);  // samples to the segment's last, where the ramps were recorded
 };
 

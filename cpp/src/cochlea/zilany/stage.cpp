@@ -38,14 +38,15 @@ class ZilanyStage final : public Stage {
   }
 
   int run(const Block& input, int samples, const StageOutputs& outputs, Recording* recording) {
-    if (recording) recording->pressure[0] = heard_.rows[0].pressure[0];
     for (int done = 0; done < samples; done += kZilanyTile) {
       const int count = std::min(kZilanyTile, samples - done);
       for (int n = 0; n < count; ++n) {
         const auto [pressure, step] = middle_ear_.step(input.data[done + n]);
         std::ranges::fill(heard_.rows[n + 1].pressure, pressure);
         std::ranges::fill(heard_.rows[n + 1].step, step);
-        if (recording) recording->pressure[done + n + 1] = pressure;
+      }
+      for (int n = 0; recording && n <= count; ++n) {
+        recording->pressure[done + n] = heard_.rows[n].pressure[0];
       }
       bank_.process({&heard_, 1}, count, outputs.signals[kIhc].from(done),
                     outputs.signals[kBm].from(done),
