@@ -131,7 +131,7 @@ struct Kernels {
   decltype(&sparse::integrate<Isa::sse2>) integrate;
   decltype(&sparse::pursue<Isa::sse2>) pursue;
   decltype(&sparse::synthesize<Isa::sse2>) synthesize;
-  decltype(&sparse::transform<Isa::sse2>) transform;
+  decltype(&basilar::transform<Isa::sse2>) transform;
   decltype(&sparse::filter<Isa::sse2>) filter;
   decltype(&sparse::invert<Isa::sse2>) invert;
 };

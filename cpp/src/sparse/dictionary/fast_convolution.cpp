@@ -4,8 +4,9 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <numbers>
 #include <numeric>
+
+#include "ops/fourier.h"
 
 namespace basilar::sparse {
 namespace {
@@ -13,17 +14,6 @@ namespace {
 constexpr double kMaxBytes = 256e6;
 
 int groups_of(int lanes) { return padded(lanes) / kLanes; }
-
-std::vector<float> make_twiddles(int size) {
-  std::vector<double> angles(size / 2);
-  std::vector<float> twiddles;
-  for (int block = 0; block < size / 2; ++block) {
-    angles[block] = (angles[block / 2] + block % 2 * std::numbers::pi) / 2;
-    twiddles.push_back(static_cast<float>(std::cos(angles[block])));
-    twiddles.push_back(static_cast<float>(std::sin(angles[block])));
-  }
-  return twiddles;
-}
 
 }  // namespace
 

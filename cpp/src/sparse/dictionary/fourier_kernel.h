@@ -1,32 +1,9 @@
-// Complex transforms of kLanes signals at once, for fast convolution.
-//
-// A spectrum is [group][position][real, imaginary][kLanes], aligned. Its frequencies are in
-// bit-reversed order, which convolution does not mind.
+// Banks of filters, applied to spectra.
 #pragma once
 
-#include "runtime/dispatch.h"
+#include "ops/fourier_kernel.h"
 
 namespace basilar::sparse {
-
-inline constexpr int kPointFloats = 2 * kLanes;
-
-struct MirroredPair {
-  int near;
-  int far;
-};
-
-// The positions of a frequency and its negative, for `pair` from 0 to size / 2.
-[[gnu::always_inline]] constexpr MirroredPair mirrored_pair(int pair) {
-  if (pair < 2) return {pair, pair};
-  const int half_octave = 1 << (31 - __builtin_clz(pair - 1));
-  const int near = pair - 1 + half_octave;
-  return {near, 6 * half_octave - 1 - near};
-}
-
-struct FourierView {
-  int size;               // a power of two, from 64
-  const float* twiddles;  // size / 2 complex numbers
-};
 
 // Real filters from each input to each lane, as their spectra at the near one of each
 // mirrored pair: [group][input][size / 2 + 1][real, imaginary][kLanes].
@@ -35,10 +12,6 @@ struct FilterBankView {
   int groups;
   const float* spectra;
 };
-
-// One group, in place.
-template <Isa>
-void transform(const FourierView& fourier, float* group);
 
 // output = the sum of the filtered `active` lanes of `input`.
 template <Isa>
