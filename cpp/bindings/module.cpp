@@ -12,6 +12,7 @@ void bind_learning(py::module_& module);
 void bind_live(py::module_& module);
 void bind_model(py::module_& module);
 void bind_pipeline(py::module_& module);
+void bind_scores(py::module_& module);
 
 void bind_runtime(py::module_& module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
@@ -57,4 +58,5 @@ PYBIND11_MODULE(_core, module) {
   bind_live(module);
   bind_model(module);
   bind_pipeline(module);
+  bind_scores(module);
 }

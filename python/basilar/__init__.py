@@ -48,6 +48,16 @@ from basilar.pipeline.pipeline import Pipeline as Pipeline
 from basilar.pipeline.result import Result as Result
 from basilar.pipeline.result import Results as Results
 from basilar.pipeline.stream import Stream as Stream
+from basilar.scores.indices import haaqi as haaqi
+from basilar.scores.indices import haspi as haspi
+from basilar.scores.indices import hasqi as hasqi
+from basilar.scores.indices import score as score
+from basilar.scores.nalr import nalr as nalr
+from basilar.scores.nsim import nsim as nsim
+from basilar.scores.results import Haaqi as Haaqi
+from basilar.scores.results import Haspi as Haspi
+from basilar.scores.results import Hasqi as Hasqi
+from basilar.scores.results import Scores as Scores
 from basilar.sparse.causal import Decoder as Decoder
 from basilar.sparse.causal import Encoder as Encoder
 from basilar.sparse.dictionary import Dictionary as Dictionary

@@ -229,3 +229,31 @@ class Stream:
     def process(self, block: NDArray[np.float32]) -> tuple[list[Any], list[int]]: ...
     def flush(self) -> tuple[list[Any], list[int]]: ...
     def abandon(self) -> None: ...
+
+MIN_RELIABLE_HASPI_SECONDS: float
+
+def rates_round_alike(reference_fs: float, processed_fs: float, /) -> bool: ...
+def pairs_that_fit(seconds: float, quality: bool, /) -> int: ...
+def score(
+    pairs: Sequence[tuple[Any, ...]],
+    haspi: bool,
+    hasqi: bool,
+    haaqi: bool,
+    amplified: bool,
+    noise: bool,
+    seed: int,
+    threads: int | None,
+    /,
+) -> list[dict[str, Any]]: ...
+def nalr(
+    sound: NDArray[np.float32], fs: float, hz: list[float], db: list[float], ear: int, /
+) -> NDArray[np.float32]: ...
+def nsim(
+    reference: NDArray[np.float64],
+    degraded: NDArray[np.float64],
+    intensity_range: float | None,
+    c1: float,
+    c2: float,
+    flat_window: bool,
+    /,
+) -> float: ...

@@ -1,4 +1,4 @@
-/* Pipelines and the real-time encoder, for C99 and for languages that call C.
+/* Pipelines, the real-time encoder and scores, for C99 and for languages that call C.
  *
  * No exception leaves these functions. A block that is refused leaves its stream as it was. A
  * handle serves one thread at a time, and owns what its calls give, which lasts until its next
@@ -154,6 +154,41 @@ basilar_status basilar_encoder_process(basilar_encoder* encoder, const float* sa
 basilar_status basilar_encoder_flush(basilar_encoder* encoder, basilar_code* code);
 /* Starts a new stream. */
 basilar_status basilar_encoder_reset(basilar_encoder* encoder);
+
+/* HASPI, HASQI and HAAQI; basilar/scores.h says what they take and give. */
+
+enum basilar_index { BASILAR_HASPI = 1, BASILAR_HASQI = 2, BASILAR_HAAQI = 4 };
+
+typedef struct basilar_score_options {
+  double fs;             /* of both sounds */
+  int indices;           /* a sum of basilar_index */
+  size_t audiogram_size; /* its frequencies, for one ear; 0 for normal hearing */
+  const double* audiogram_hz;
+  const double* audiogram_db;
+  int amplified; /* if not 0, HASQI and HAAQI do not give the reference NAL-R's gain */
+  int noise;     /* if 0, the ear has none */
+  uint64_t seed;
+  int threads; /* 0 for all */
+} basilar_score_options;
+
+/* All three indices, for normal hearing. */
+basilar_score_options basilar_default_score_options(double fs);
+
+typedef struct basilar_quality {
+  double score, nonlinear, linear, cepstral_correlation, synchrony, loudness;
+  double shape; /* HASQI's slope, or HAAQI's normalized spectrum */
+} basilar_quality;
+
+/* What was not asked for is NaN. */
+typedef struct basilar_scores {
+  double haspi;
+  double haspi_correlations[10];
+  basilar_quality hasqi, haaqi;
+} basilar_scores;
+
+basilar_status basilar_score(const float* reference, size_t reference_count, const float* processed,
+                             size_t processed_count, const basilar_score_options* options,
+                             basilar_scores* scores);
 
 #ifdef __cplusplus
 }

@@ -41,15 +41,19 @@ void check_audiogram(const Audiogram& audiogram, int ears) {
           "or audiogram.right, or with --ear");
 }
 
-double loss_at(const Audiogram& audiogram, int ear, double hz) {
+double threshold_at(const Audiogram& audiogram, int ear, double hz) {
   const std::vector<double>& known = audiogram.hz;
   const double* db = audiogram.db.data() + (ear == 0 ? 0 : audiogram.db.size() - known.size());
   const std::size_t above = std::ranges::upper_bound(known, hz) - known.begin();
-  if (above == 0) return std::max(0.0, db[0]);
+  if (above == 0) return db[0];
   const std::size_t below = above - 1;
-  if (above == known.size()) return std::max(0.0, db[below]);
+  if (above == known.size()) return db[below];
   const double part = std::log(hz / known[below]) / std::log(known[above] / known[below]);
-  return std::max(0.0, std::lerp(db[below], db[above], part));
+  return std::lerp(db[below], db[above], part);
+}
+
+double loss_at(const Audiogram& audiogram, int ear, double hz) {
+  return std::max(0.0, threshold_at(audiogram, ear, hz));
 }
 
 }  // namespace basilar

@@ -11,6 +11,9 @@ void audiogram_fields(Audiogram& audiogram, Fields& field);
 // For a model with so many ears. An empty audiogram passes.
 void check_audiogram(const Audiogram& audiogram, int ears);
 
+// In dB HL.
+double threshold_at(const Audiogram& audiogram, int ear, double hz);
+
 // In dB, and never negative.
 double loss_at(const Audiogram& audiogram, int ear, double hz);
 
