@@ -293,6 +293,8 @@ void bind_pipeline(py::module_& module) {
       .def_readonly("shape", &OutputInfo::shape)
       .def_readonly("cf", &OutputInfo::cf)
       .def_readonly("lags", &OutputInfo::lags)
+      .def_readonly("dims", &OutputInfo::dims)
+      .def_readonly("fiber_classes", &OutputInfo::fiber_classes)
       .def_readonly("fs", &OutputInfo::fs)
       .def_readonly("start", &OutputInfo::start)
       .def_readonly("fibers", &OutputInfo::fibers)

@@ -135,7 +135,7 @@ void spikes_of_two_ears() {
   CHECK(outputs[1].spikes.size() > 1000 && counts_of(outputs[1].spikes, 2) == expected);
 }
 
-// For a linear chain A, the backward pass is its transpose: <A x, g> = <x, backward(g)>.
+// For a chain A that is linear, or linear between rectifiers, <A x, g> = <x, backward(g)>.
 void backward_through(const std::vector<Model>& models, PipelineOptions options) {
   options.fs = 20000;
   const Pipeline pipeline(models, options);
@@ -172,7 +172,19 @@ int main() {
     backward_through(chain, {.channels = {2, 11}});
     backward_through(chain, {.keep = {"pair_sums.out", "bm", "look_ahead.out"}});
     backward_through({bank(ears)}, {.channels = {0, 17, 18}});
+
+    const std::vector<Model> summed = {
+        bank(ears), Magnitude<Kind::motion>::model(), make_model("carney2015"),
+        make_model("population", {{"input", "suppressed"}, {"survival", 0.5}})};
+    backward_through(summed, {});
+    run(summed, noise(ears * kSamples), {.output_fs = 3000});
   }
+  // Here the first sample, which sets the cells' state, is as large as any.
+  const std::vector<Model> cells = {Magnitude<Kind::sound>::model(), make_model("carney2015")};
+  backward_through(cells, {.keep = {"nucleus"}});
+  backward_through(cells, {.keep = {"suppressed", "enhanced"}});
+  run({bank(), make_model("meddis1986"), make_model("jackson"), make_model("population")},
+      noise(kSamples));
   coupling_channels_behind_a_rate();
   spikes_of_two_ears();
   CHECK(Pipeline({bank(), Crossings::model()}, {.fs = 20000}).why_not_differentiable() ==

@@ -133,6 +133,33 @@ struct PairSums final : Toy<PairSums<kKind>> {
   };
 };
 
+// The input's magnitude, scaled to the size of a rate.
+template <Kind kKind>
+struct Magnitude final : Toy<Magnitude<kKind>> {
+  static constexpr std::string_view kName = "magnitude";
+  static constexpr Kind kTakes = kKind, kGives = Kind::rate;
+  static constexpr float kGain = 1e4;
+
+  int process(const Block& input, int samples, const StageOutputs& outputs) override {
+    for (int n = 0; n < samples; ++n) {
+      for (int c = 0; c < this->channels; ++c)
+        outputs.signals[0].from(n).data[c] = kGain * std::abs(input.from(n).data[c]);
+    }
+    return samples;
+  }
+
+  struct Backward final : ToyBackward {
+    void backward(const Chunk& chunk) override {
+      for (int n = 0; n < chunk.samples; ++n) {
+        for (int c = 0; c < channels; ++c) {
+          chunk.grad_input.from(n).data[c] += std::copysign(kGain, chunk.input.from(n).data[c]) *
+                                              chunk.grad_outputs.signals[0].from(n).data[c];
+        }
+      }
+    }
+  };
+};
+
 // One fibre a channel, which fires in every trial while the motion is over a threshold.
 struct Crossings final : Toy<Crossings> {
   static constexpr std::string_view kName = "crossings";

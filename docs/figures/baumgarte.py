@@ -13,7 +13,7 @@ ihc = cochlea(bs.tone(1000, LEVELS, 0.15))["ihc"]
 rms = np.sqrt(np.mean(ihc.values[..., 9500:14500] ** 2, axis=-1))
 left.loglog(ihc.cf, rms.T, label=LEVELS)
 left.set(xlim=(400, 10000), ylim=(1e-3, 100), xlabel="section's CF (Hz)", ylabel="ihc (RMS V)")
-left.set_title("a 1 kHz tone", loc="left", fontsize="medium")
+left.set_title("a 1 kHz tone", fontsize="medium")
 left.legend(title="dB SPL", frameon=False, ncols=2, fontsize="small")
 
 speech = bs.load(Path(__file__).parents[2] / "examples/speech.flac").at_level(65)

@@ -18,7 +18,7 @@ for ax, loss, title in zip(right, (None, audiogram), ("normal", "impaired"), str
     bs.neurogram(spikes, dt=0.01, window=0.02).plot(ax)
     ax.images[0].set_clim(30, 250)
     ax.images[0].set_interpolation("nearest")
-    ax.set_title(title, loc="left", fontsize="medium")
+    ax.set_title(title, fontsize="medium")
 right[0].images[0].colorbar.remove()
 
 fit = cochlea.hearing_loss(speech.fs)

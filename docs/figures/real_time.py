@@ -27,10 +27,10 @@ for name, codes in curves.items():
     rates = [len(code) / code.duration for code in codes]
     left.semilogy([code.snr_db for code in codes], rates, ".-", label=name)
 left.set(xlabel="SNR (dB)", ylabel="spikes a second")
-left.set_title("What latency buys", loc="left")
+left.set_title("What latency buys")
 left.legend(fontsize="small", frameon=False)
 left.grid(alpha=0.3)
 
 twice = np.concatenate([speech.samples, np.zeros(48000), speech.samples * 10 ** (-30 / 20)])
-encode(twice, 0.04).plot(right).set_title("An utterance, then its copy 30 dB down", loc="left")
+encode(twice, 0.04).plot(right).set_title("An utterance, then its copy 30 dB down")
 figure.savefig(HERE / "real_time.png", dpi=90)

@@ -23,9 +23,7 @@ def draw_spikegrams() -> None:
     for ax, solver in zip(axes, (bs.PaperLCA(), bs.LCA()), strict=True):
         code = bs.encode(speech, solver=solver)
         code.plot(ax).label_outer()
-        ax.set_title(
-            f"{type(solver).__name__}: {len(code)} spikes, {code.snr_db:.1f} dB", loc="left"
-        )
+        ax.set_title(f"{type(solver).__name__}: {len(code)} spikes, {code.snr_db:.1f} dB")
     figure.savefig(HERE / "spikegram.png", dpi=90)
 
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from basilar import _core
 from basilar.corpus.datasets.shd import write_shd as write_shd
+from basilar.corpus.eeg import eeg_corpus as eeg_corpus
+from basilar.corpus.eeg import eeg_predictor as eeg_predictor
 from basilar.corpus.encoding import encode_corpus as encode_corpus
 from basilar.corpus.encoding import encode_file as encode_file
 from basilar.corpus.extraction import extract_corpus as extract_corpus
@@ -16,6 +18,7 @@ from basilar.data.hearing_loss import HearingLossWarning as HearingLossWarning
 from basilar.data.signal import Signal as Signal
 from basilar.data.sound import Sound as Sound
 from basilar.data.sound import load as load
+from basilar.data.spikes.statistics import cross_correlogram as cross_correlogram
 from basilar.data.spikes.statistics import fano_factor as fano_factor
 from basilar.data.spikes.statistics import interval_histogram as interval_histogram
 from basilar.data.spikes.statistics import mean_rate as mean_rate
@@ -25,12 +28,15 @@ from basilar.data.spikes.statistics import shuffled_autocorrelogram as shuffled_
 from basilar.data.spikes.statistics import vector_strength as vector_strength
 from basilar.data.spikes.trains import SpikeTrains as SpikeTrains
 from basilar.data.stimuli import click as click
+from basilar.data.stimuli import mix as mix
+from basilar.data.stimuli import modulated_tone as modulated_tone
 from basilar.data.stimuli import noise as noise
 from basilar.data.stimuli import tone as tone
 from basilar.models.baumgarte import Baumgarte as Baumgarte
 from basilar.models.bruce2018 import Bruce2018 as Bruce2018
 from basilar.models.bruce2018 import Bruce2018Generator as Bruce2018Generator
 from basilar.models.carfac import Carfac as Carfac
+from basilar.models.carney2015 import Carney2015 as Carney2015
 from basilar.models.erb import erb_space as erb_space
 from basilar.models.fibers import Fibers as Fibers
 from basilar.models.gammatone import GammatoneCooke as GammatoneCooke
@@ -39,6 +45,7 @@ from basilar.models.generators import Jackson as Jackson
 from basilar.models.generators import Zhang2001 as Zhang2001
 from basilar.models.meddis1986 import Meddis1986 as Meddis1986
 from basilar.models.model import Model as Model
+from basilar.models.population import Population as Population
 from basilar.models.sai import Sai as Sai
 from basilar.models.sumner2002 import Sumner2002 as Sumner2002
 from basilar.models.zilany2014 import Zilany2014 as Zilany2014

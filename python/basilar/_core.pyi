@@ -168,6 +168,8 @@ class OutputInfo:
     shape: list[int]
     cf: list[float]
     lags: list[float]
+    dims: list[str]
+    fiber_classes: list[tuple[str, int]]
     fs: float
     start: float
     fibers: int

@@ -180,7 +180,8 @@ SAVERS = {
 @pytest.mark.parametrize("kind", SAVERS)
 def test_save_refuses_a_false_name_and_a_read_only_file(kind):
     saved, suffix = SAVERS[kind]()
-    for name in {"x.mat", "x.csv", "x.npy", "x.npz", "x"} - {f"x{suffix}"}:
+    exports = {"result": ["x.mat"], "spikes": ["x.mat", "x.csv"], "code": ["x.mat", "x.csv"]}
+    for name in {"x.mat", "x.csv", "x.npy", "x.npz", "x"} - {f"x{suffix}", *exports.get(kind, [])}:
         with pytest.raises(ValueError, match=suffix):
             saved.save(name)
         assert not Path(name).exists()

@@ -38,6 +38,7 @@ def worst_peak_error(actual, expected):
         (f"gammatone_slaney:{GRID}", "click_16k", ["bm"], worst_rms_error, 3e-4),
         (f"gammatone_cooke:{GRID}", "click_16k", ["bm", "env"], worst_rms_error, 3e-4),
         ("meddis1986", "click_small", ["rate"], worst_peak_error, 1e-4),
+        ("carney2015", "modulated_small", ["nucleus", "enhanced"], worst_peak_error, 1e-5),
         ("sumner2002", "click_small", ["rate"], worst_peak_error, 5e-4),
         ("bruce2018:spont=70:noise=false", "burst", ["rate"], worst_peak_error, 1e-4),
         ("zilany2014_synapse:noise=false", "burst", ["rate"], worst_peak_error, 1e-4),

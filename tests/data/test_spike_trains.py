@@ -146,8 +146,8 @@ def test_a_crowded_raster_shades_where_the_spikes_are():
     crowded = np.zeros((1, 1, 250, 2, 1000), bool)
     crowded[..., 1, 500:] = True
     image = from_dense(crowded, FS).plot(Figure().subplots()).images[0].get_array()
-    assert (image[100:, 450:] == 1).all()
-    assert image.sum() == 100 * 450
+    assert (image[100:, 450:] == FS).all()
+    assert image.sum() == 100 * 450 * FS
 
 
 def test_the_psth_plot_shows_the_mean_rate():

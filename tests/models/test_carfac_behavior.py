@@ -129,3 +129,24 @@ def test_stage_delay_shifts_each_channel_by_its_place(simd):
     )
     shifted = [np.pad(row, (k, 0))[: len(x)] for k, row in enumerate(prompt)]
     assert worst_rms_error(late, shifted) < 1e-6
+
+
+@pytest.mark.parametrize("fs", [16000, 44100])
+def test_low_hz_and_high_hz_bound_the_channels_at_any_rate(fs):
+    ihc = bs.Carfac(low_hz=100, high_hz=6000)(bs.tone(1000, 30, 0.1, fs))["ihc"]
+    assert (len(ihc.cf), ihc.cf[-1], ihc.unit) == (57, 6000, "a.u.")
+    assert 100 < ihc.cf[0] < 116
+    assert ihc.cf[ihc.values.mean(1).argmax()] == pytest.approx(1000, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"high_hz": 8000}, "Nyquist"),
+        ({"low_hz": 500, "high_hz": 400}, "fewer than two channels lie between low_hz"),
+        ({"low_hz": 100, "min_pole_hz": 50}, "not both"),
+    ],
+)
+def test_an_impossible_band_is_refused(given, cause):
+    with pytest.raises(ValueError, match=cause):
+        bs.Carfac(**given)(np.zeros(9), 16000)

@@ -163,7 +163,7 @@ def test_each_fiber_of_a_synapse_drives_its_own_fibers(generator):
         ("carfac,gammatone_cooke", "must come first. These can follow carfac: .*meddis1986"),
         ("carfac,meddis1986,meddis1986", "These can follow meddis1986: .*jackson"),
         ("meddis1986,carfac", "must come first"),
-        ("jackson,zhang2001", "Nothing can follow jackson"),
+        ("jackson,zhang2001", "between them: population"),
     ],
 )
 def test_a_senseless_chain_fails_when_built_and_says_what_fits(spelling, advice):

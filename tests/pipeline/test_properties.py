@@ -54,7 +54,7 @@ def sound_for(pipeline, length, rms):
 
 def assert_well_formed(result):
     for name, output in result.items():
-        assert (np.diff(output.cf) > 0).all(), name
+        assert name == "population.rate" or (np.diff(output.cf) > 0).all(), name
         if isinstance(output, bs.Signal):
             assert output.dtype == np.float32, name
             assert np.isfinite(output.values).all(), name
@@ -135,12 +135,12 @@ def test_the_loudest_peaks_that_are_admitted_give_finite_output(cochlea, synapse
     assert_well_formed(pipeline(x, 100000, keep=all_outputs(pipeline, 100000), channels=2, seed=0))
 
 
-GENERATORS_BY_NAME = ("zhang2001", "jackson", "bruce2018_generator")
+TAKE_A_RATE = ("zhang2001", "jackson", "bruce2018_generator", "carney2015", "population")
 
 
 @pytest.mark.parametrize("name", _core.model_names())
 def test_extreme_parameters_give_finite_output_or_are_refused(name):
-    before = "gammatone_slaney:cf=300/4000," + "meddis1986," * (name in GENERATORS_BY_NAME)
+    before = "gammatone_slaney:cf=300/4000," + "meddis1986," * (name in TAKE_A_RATE)
     head = (before if bs.Pipeline([MODELS[name]()]).ears == 0 else "") + name
     heads = {
         "zilany2014": [head + ":cf=300/4000"],

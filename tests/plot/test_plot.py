@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import basilar as bs
@@ -20,8 +21,8 @@ def test_a_tone_is_drawn_at_its_time_frequency_and_level(options):
     left, right, *_ = ax.images[0].get_extent()
     times = np.linspace(left, right, image.shape[1])
     row = image.mean(axis=1, where=abs(times - 1.3) < 0.05).argmax()
-    heights = {label.get_text(): label.get_position()[1] for label in ax.get_yticklabels()}
-    assert row == pytest.approx(heights["1000"], abs=1)
+    drawn_at = (ax.images[0].get_transform() - ax.transData).transform((1.3, row))
+    assert drawn_at == pytest.approx((1.3, 1000), rel=0.02)
     assert times[image[row] > 54][[0, -1]] == pytest.approx([1.2, 1.4], abs=0.015)
     peak_db = 63 if "keep" in options else 60
     power = np.mean(10 ** (image[row][abs(times - 1.32) < 0.05] / 10))
@@ -64,3 +65,49 @@ def test_the_histogram_of_an_hour_has_wider_bins_and_the_same_rate():
     heights = ax.collections[0].get_paths()[0].vertices[:, 1]
     assert len(heights) < 100_000 and "0.18 s" in ax.get_ylabel()
     assert heights.sum() / (2 * 20_000) == pytest.approx(20, rel=0.03)
+
+
+def color_at(ax, time, hz):
+    canvas = FigureCanvasAgg(ax.figure)
+    canvas.draw()
+    x, y = ax.transData.transform((time, hz))
+    return tuple(np.asarray(canvas.buffer_rgba())[::-1][int(y), int(x), :3])
+
+
+@pytest.mark.parametrize("scale", [None, "log", "linear"])
+def test_an_overlay_in_hz_lands_on_its_channel(scale):
+    cf = np.array([100.0, 300, 400, 2000, 3000, 5000, 8000])
+    values = np.zeros((7, 10), np.float32)
+    values[3, 6] = 1
+    ax = bs.Signal(values, 10, cf).plot(axes(), cmap="gray", vmin=0, vmax=1, colorbar=False)
+    if scale:
+        ax.set_yscale(scale)
+    assert ax.get_ylim()[0] < 100 and ax.get_ylim()[1] > 8000
+    assert [color_at(ax, 0.6, hz)[0] for hz in cf[2:5]] == [0, 255, 0]
+    assert color_at(ax, 0.5, 2000) == (0, 0, 0)
+
+
+def test_spikes_are_drawn_at_their_cfs():
+    nerve = bs.Pipeline.parse("gammatone_slaney:cf=250/900/4000,meddis1986,jackson")
+    spikes = nerve(bs.noise(60, seed=0), seed=0)["spikes"]
+    drawn = spikes.plot(axes()).lines[0].get_xydata()
+    np.testing.assert_allclose(drawn, np.c_[spikes.times, spikes.cf[spikes.channel]])
+
+
+def test_colors_and_title_are_the_callers():
+    signal = bs.GammatoneSlaney()(bs.noise(60, seed=0), frames=bs.Frames(0.01))["bm"]
+    ax = signal.plot(axes(), vmin=10, vmax=50, cmap="viridis", colorbar=False, title="a")
+    assert (ax.images[0].get_clim(), ax.images[0].cmap.name) == ((10, 50), "viridis")
+    assert (len(ax.figure.axes), ax.get_title()) == (1, "a")
+    ax = signal.plot(axes(), vmin=200)
+    ax.set_title("b")
+    ax.figure.draw_without_rendering()
+    assert [ax.get_title(place) for place in ("left", "center", "right")] == ["", "b", ""]
+    with pytest.raises(TypeError, match="no option 'colourbar'"):
+        signal.plot(axes(), colourbar=False)
+
+
+def test_a_population_is_drawn_as_a_line():
+    total = bs.Pipeline.parse("gammatone_slaney,meddis1986,population")(bs.click(60))["rate"]
+    drawn = total.plot(axes()).lines[0].get_xydata()
+    np.testing.assert_allclose(drawn, np.c_[total.times, total[0]])

@@ -92,5 +92,6 @@ def test_plot_puts_spikes_at_their_times():
     ax = made().plot(Figure().subplots())
     assert ax.get_xlim() == (-0.005, 0.1)
     feet = sorted(tuple(foot) for line in ax.lines for foot in line.get_xydata()[::3])
-    np.testing.assert_allclose(feet, [(-0.005, 0), (0.025, 2), (0.03, 2), (0.095, 1)], atol=1e-9)
+    expected = np.c_[[-0.005, 0.025, 0.03, 0.095], made().cf[[0, 2, 2, 1]]]
+    np.testing.assert_allclose(feet, expected, atol=1e-9)
     assert not bs.encode(np.zeros(0), 8000).plot(Figure().subplots()).lines

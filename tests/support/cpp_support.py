@@ -24,6 +24,7 @@ CHAINS = {
     "baumgarte:num_sections=120,meddis1986,bruce2018_generator": "ihc,spikes",
     "zilany2014:cf=500/2000:cohc=0.5,bruce2018:fibers=4": "ihc,rate,spikes",
     "zilany2014:cf=1000:species=cat,zilany2014_synapse:fibers=4": "rate,spikes",
+    "gammatone_slaney:num_channels=20,meddis1986,carney2015,population": "population.rate",
 }
 
 

@@ -63,6 +63,9 @@ struct Carfac {
   std::vector<double> agc_spread_base = {};  // 1.65 times as many
   double agc_stage_gain = 2;
   double agc_mix = 0.5;  // between the ears
+
+  // In place of min_pole_hz, and of first_pole_angle.
+  std::optional<double> low_hz = {}, high_hz = {};
 };
 
 Model make_model(const Carfac& parameters);

@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "basilar/audiogram.h"
@@ -57,7 +58,10 @@ struct OutputInfo {
   double start;            // time of column 0, s
   int fibers;              // for spikes: in each channel and ear
   int ears;
-  std::vector<double> lags;  // for an image: along the axis before the channels, s
+  std::vector<double> lags;       // for an image: along the axis before the channels, s
+  std::vector<std::string> dims;  // of `shape`: "ear", "trial", "fiber", "lag", "channel"
+  // Its fibres in order, as runs of a class ("low", "medium" or "high") and a count, if known.
+  std::vector<std::pair<std::string, int>> fiber_classes;
 
   // The product of `shape`.
   std::ptrdiff_t rows() const;

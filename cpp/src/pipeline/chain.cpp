@@ -54,6 +54,10 @@ std::string_view need_of(const ModelInterface& model) {
 
 std::optional<int> input_port(const ModelInterface& model, const ModelInterface& before) {
   const std::vector<Port> ports = present_ports(before);
+  for (std::string_view name : model.preferred_inputs()) {
+    const auto port = std::ranges::find(ports, name, &Port::name);
+    if (port != ports.end() && takes(model, port->kind)) return port - ports.begin();
+  }
   if (takes(model, ports[main_port(ports)].kind)) return main_port(ports);
   for (int port = 0; port < std::ssize(ports); ++port) {
     if (takes(model, ports[port].kind)) return port;
@@ -71,11 +75,21 @@ StageInfo continued(const ModelInterface& model, const StageInfo& before, int in
                     .input = input};
   info.main = main_port(info.ports);
   for (Port& port : info.ports) {
+    port.fiber_runs = before.ports[input].fiber_runs;
     if (port.kind == Kind::spikes) continue;
     port.leading = before.ports[input].leading, port.trials = before.ports[input].trials;
     if (before.ports[input].kind == Kind::spikes && before.ears == 2) port.leading = {2};
   }
   return info;
+}
+
+std::vector<FiberRun> fiber_runs_of(const StageInfo& info, const Port& port) {
+  const int lags = std::max<int>(1, std::ssize(port.lags));
+  const int fibers =
+      port.kind == Kind::spikes ? port.fibers : port.planes() / info.ears / port.trials / lags;
+  int listed = 0;
+  for (const FiberRun& run : port.fiber_runs) listed += run.count;
+  return listed == fibers ? port.fiber_runs : std::vector<FiberRun>{{.count = fibers}};
 }
 
 void check_input(const ModelInterface& model, std::string_view output) {

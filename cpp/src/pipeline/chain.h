@@ -15,4 +15,7 @@ StageInfo continued(const ModelInterface& model, const StageInfo& before, int in
 // take.
 void check_input(const ModelInterface& model, std::string_view output);
 
+// A port's fibres. They are of unknown class if its model has changed their number without saying.
+std::vector<FiberRun> fiber_runs_of(const StageInfo& info, const Port& port);
+
 }  // namespace basilar

@@ -23,6 +23,12 @@ void check_cf(const std::vector<double>& cf) {
   }
 }
 
+void multiply_fiber_runs(StageInfo& info, int fibers) {
+  for (Port& port : info.ports) {
+    for (FiberRun& run : port.fiber_runs) run.count *= fibers, run.stands_for = 1;
+  }
+}
+
 double declare_random_trains(StageInfo& info, double fibers, int trials, int most) {
   const double trains = fibers * info.ears * trials;
   require(trains * info.channels <= most, info.channels * info.ears, " channels x ", fibers,

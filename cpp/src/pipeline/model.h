@@ -36,6 +36,8 @@ class ModelInterface {
   // The kinds of input that it can take, and its outputs.
   virtual std::span<const Kind> takes() const = 0;
   virtual std::vector<Port> ports() const = 0;
+  // Names of outputs that it takes before the main one of the model before, best first.
+  virtual std::vector<std::string_view> preferred_inputs() const { return {}; }
 
   // Refuses a sample rate or an input that does not suit the parameters.
   virtual std::unique_ptr<Design> design(const Upstream& upstream) const = 0;
@@ -100,6 +102,9 @@ void declare_ears(int& ears, Fields& field);
 
 // Refuses CFs that are too many, not positive, or not ascending.
 void check_cf(const std::vector<double>& cf);
+
+// For a generator, which makes so many fibres of each that its input has.
+void multiply_fiber_runs(StageInfo& info, int fibers);
 
 inline constexpr int kMaxSpikeTrains = 10000000;
 

@@ -16,13 +16,14 @@ int ceil_div(std::size_t a, std::size_t b) { return static_cast<int>((a + b - 1)
 // Shards are equal, in whole vectors unless that would leave the last one empty.
 int shard_size(const Plan& plan, int count) {
   const int even = ceil_div(plan.channels.size(), count);
-  const bool even_is_better = (plan.gives_spikes && (even < kLanes || plan.whole_cost > 0)) ||
+  const bool even_is_better = (plan.takes_turns() && (even < kLanes || plan.whole_cost > 0)) ||
                               padded(even) * (count - 1) >= std::ssize(plan.channels);
   return even_is_better ? even : padded(even);
 }
 
 // The fewest trains in a channel of any output; 0 if a signal is needed of a stage that gives them.
 int divisible_trains(const Plan& plan) {
+  if (plan.outputs.empty()) return 0;
   const OutputInfo& fewest = *std::ranges::min_element(
       plan.outputs, {}, [](const auto& output) { return output.spikes ? output.fibers : 0; });
   const bool needs_all = std::ranges::any_of(plan.sources, [&](PlanOutput source) {
@@ -63,14 +64,15 @@ bool runs_all(const Plan& plan, int count) {
 }  // namespace
 
 int count_shards(const Plan& plan, int threads, std::size_t clips) {
+  if (plan.summed) return count_shards(*plan.summed, threads, clips);
   if (!plan.divisible) return 1;
   const int channels = static_cast<int>(plan.channels.size()), most = ceil_div(channels, kLanes);
   threads = ceil_div(threads, clips);
-  int count = plan.gives_spikes ? count_spike_shards(plan, threads) : std::min(most, threads);
+  int count = plan.takes_turns() ? count_spike_shards(plan, threads) : std::min(most, threads);
   if (plan.whole_cost > 0) {
     count =
         std::min(count, 1 + static_cast<int>(std::min(1e3, plan.divisible_cost / plan.whole_cost)));
-  } else if (!plan.gives_spikes) {
+  } else if (!plan.takes_turns()) {
     count = std::min(most, count * ceil_div(channels, count * kCachedChannels));
   }
   return cuts_trains(plan, count) ? count : ceil_div(channels, shard_size(plan, count));

@@ -84,7 +84,7 @@ void Pipeline::run(std::span<const Clip> clips, std::uint64_t seed,
   const double longest = std::max<double>(1, order[0]->input.samples);
   const auto clips_as_long = static_cast<std::size_t>(std::max(1.0, samples / longest));
   const int count = count_shards(plan, threads, clips_as_long);
-  if (plan.gives_spikes) return run_scheduled(plan, order, count, seed, threads, execution);
+  if (plan.takes_turns()) return run_scheduled(plan, order, count, seed, threads, execution);
   const std::vector<ClipGroup> groups = take_clip_groups(plan, order, threads);
   const std::size_t tasks = groups.size() + order.size() * count;
   parallel_for(tasks, threads, execution, [&](std::size_t task, Worker& worker) {
@@ -92,7 +92,8 @@ void Pipeline::run(std::span<const Clip> clips, std::uint64_t seed,
     task -= groups.size();
     const Clip& clip = *order[task / count];
     Shard shard(plan, cut_shard(plan, task % count, count), seed, clip.id, clip.parameters);
-    shard.process(clip.input, true, clip.outputs, worker);
+    shard.write_to(clip.outputs);
+    shard.process(clip.input, true, worker);
   });
 }
 

@@ -105,13 +105,34 @@ bool add_reducers(Plan& plan, PlanOutput& source, const PipelineOptions& options
   return true;
 }
 
+std::vector<std::string> dims_of(const StageInfo& info, const Port& port) {
+  std::vector<std::string> dims(port.leading.size(), "fiber");
+  if (!dims.empty() && info.ears == 2) dims[0] = "ear";
+  if (port.trials > 1) dims[info.ears - 1] = "trial";
+  if (!port.lags.empty()) dims.back() = "lag";
+  dims.emplace_back("channel");
+  return dims;
+}
+
 OutputInfo describe_output(const Plan& plan, std::string name, PlanOutput source) {
   const StageInfo& info = plan.nodes[source.node].info();
   const Port& port = info.ports[source.port];
-  OutputInfo output = {std::move(name), port.unit,   port.kind == Kind::spikes,
-                       port.leading,    {},          info.fs,
-                       info.start,      port.fibers, info.ears,
-                       port.lags};
+  OutputInfo output = {std::move(name),
+                       port.unit,
+                       port.kind == Kind::spikes,
+                       port.leading,
+                       {},
+                       info.fs,
+                       info.start,
+                       port.fibers,
+                       info.ears,
+                       port.lags,
+                       dims_of(info, port),
+                       {}};
+  for (const FiberRun& run : fiber_runs_of(info, port)) {
+    if (run.kind == FiberClass::unknown) continue;
+    output.fiber_classes.emplace_back(kFiberClassNames[static_cast<int>(run.kind)], run.count);
+  }
   const bool thinned = plan.is_thinned(source.node);
   const std::vector<int>& channels = thinned ? plan.channels : all_channels(info.channels);
   output.shape.push_back(static_cast<int>(channels.size()));
@@ -193,6 +214,32 @@ void summarize(Plan& plan) {
   }
 }
 
+bool lies_behind(const Plan& plan, int node, int earlier) {
+  while (node > earlier) node = plan.nodes[node].parent;
+  return node == earlier;
+}
+
+std::shared_ptr<const Plan> plan_terms(const Plan& plan) {
+  if (plan.gives_spikes) return nullptr;
+  for (int sum = 1; sum < std::ssize(plan.models); ++sum) {
+    const auto is_behind = [&](PlanOutput source) { return lies_behind(plan, source.node, sum); };
+    if (!std::ranges::all_of(plan.sources, is_behind)) break;
+    std::unique_ptr<Design> partial = plan.nodes[sum].design->partial_sums();
+    if (!partial) continue;
+    const auto terms = std::make_shared<Plan>(plan);
+    terms->nodes.resize(sum + 1);
+    terms->nodes[sum].design = std::move(partial);
+    for (PlanNode& node : terms->nodes) node.whole = false;
+    terms->sources.clear(), terms->outputs.clear();
+    terms->divisible = true;
+    terms->channel_count = terms->nodes[sum].info().channels;
+    mark_whole(*terms);
+    terms->keep_channels({});
+    return terms;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::vector<int> all_channels(int count) {
@@ -212,11 +259,14 @@ Plan::Plan(const std::vector<Model>& chain, const PipelineOptions& options)
   add_outputs(*this, options);
   mark_wanted(*this);
   mark_whole(*this);
+  summed = plan_terms(*this);
   keep_channels(options.channels);
   require(random || trials == 1, "trials repeats random outputs, and none is kept");
 }
 
 void Plan::keep_channels(const std::vector<int>& chosen) {
+  require(chosen.empty() || !summed, "channels cannot thin a sum over channels; choose the ",
+          "cochlea's CFs, or give the others a survival of 0");
   channels = choose_channels(chosen, channel_count);
   require(divisible || std::ssize(channels) == channel_count, "channels cannot thin outputs that ",
           "differ in their number, nor spikes whose channels act on each other");

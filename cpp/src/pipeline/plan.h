@@ -44,6 +44,8 @@ struct Plan {
 
   // Whether `channels` picks from a node's channels. Another number of them is given whole.
   bool is_thinned(int node) const { return nodes[node].info().channels == channel_count; }
+  // Its shards take turns under a Scheduler, which joins their spikes or their sums.
+  bool takes_turns() const { return gives_spikes || summed || outputs.empty(); }
   // The port that feeds a node is one of sound.
   bool takes_sound_at(int node) const;
 
@@ -54,6 +56,10 @@ struct Plan {
   std::vector<std::string> available;
   int channel_count;          // of the first output
   std::vector<int> channels;  // those of them that are kept
+
+  // If all outputs are signals behind a sum over channels, the plan of its terms. That one has no
+  // outputs, ends in partial sums, and can be cut into shards although this one cannot.
+  std::shared_ptr<const Plan> summed;
 
   double fs;
   int trials;

@@ -18,6 +18,18 @@ enum class Kind {
   other,      // any other signal
 };
 
+// By spontaneous rate.
+enum class FiberClass { low, medium, high, unknown };
+inline constexpr const char* kFiberClassNames[] = {"low", "medium", "high", ""};
+
+// Neighbouring fibres of a port that are of one class.
+struct FiberRun {
+  FiberClass kind = FiberClass::unknown;
+  int count = 1;
+  double stands_for = 1;  // so many fibres of a healthy nerve, each
+  double survival = 1;    // of those; the port has a survivor's response
+};
+
 struct Port {
   std::string name;
   std::string unit;
@@ -31,6 +43,7 @@ struct Port {
   int fibers = 0;                 // for spikes: in each channel and ear
   int trials = 1;                 // for a signal that differs between them: its axis after the ears
   std::vector<double> lags = {};  // for an image: along the last of the leading axes, s
+  std::vector<FiberRun> fiber_runs = {FiberRun{}};  // of its spikes, or its axis after the trials
 
   int planes() const { return std::reduce(leading.begin(), leading.end(), 1, std::multiplies{}); }
 };

@@ -31,17 +31,20 @@ void unlocked(Lock& lock, Work work) {
 
 Scheduler::Scheduler(const Plan& plan, int shards, std::uint64_t seed, std::uint64_t clip,
                      ClipPointers<const float> parameters)
-    : plan_(plan),
+    : whole_(plan),
+      plan_(plan.summed ? *plan.summed : plan),
       seed_(seed),
       clip_(clip),
       parameters_(parameters),
-      chunk_samples_(chunk_samples(plan, shards)),
-      tasks_(shards) {}
+      chunk_samples_(chunk_samples(plan_, shards)),
+      tasks_(shards),
+      chunk_(shards),
+      batches_(shards) {}
 
 // The last chunk also has what was held back, and another may have part of a block more.
-int Scheduler::max_columns(int output) const {
+int Scheduler::max_columns(double fs) const {
   const double seconds = (chunk_samples_ + plan_.block) / plan_.fs + plan_.latency;
-  return static_cast<int>(std::ceil(seconds * plan_.outputs[output].fs));
+  return static_cast<int>(std::ceil(seconds * fs));
 }
 
 void Scheduler::open(Task& task) {
@@ -50,11 +53,14 @@ void Scheduler::open(Task& task) {
                                        clip_, parameters_);
   if (index > 0) return;
   writers_.resize(plan_.outputs.size());
-  batches_.resize(writers_.size() * tasks_.size());
+  if (whole_.summed) {
+    behind_sum_ =
+        std::make_unique<Shard>(whole_, cut_shard(whole_, 0, 1), seed_, clip_, parameters_);
+  }
   for (int output = 0; output < std::ssize(writers_); ++output) {
     const OutputInfo& info = plan_.outputs[output];
     if (!info.spikes) continue;
-    writers_[output].emplace(info.fibers, info.ears, plan_.trials, max_columns(output));
+    writers_[output].emplace(info.fibers, info.ears, plan_.trials, max_columns(info.fs));
   }
 }
 
@@ -62,9 +68,15 @@ void Scheduler::open(bool reserve) {
   for (Task& task : tasks_) {
     open(task);
     if (reserve) task.shard->reserve_passed_spikes();
-    ChunkSpikes& spikes = task.spare.emplace_back(plan_.outputs.size());
+    auto& [spikes, sums] = task.spare.emplace_back();
+    spikes.resize(plan_.outputs.size());
+    if (whole_.summed) {
+      const StageInfo& sum = whole_.nodes[plan_.nodes.size() - 1].info();
+      sums.reserve(std::size_t{1} * max_columns(sum.fs) * sum.ports[0].planes());
+    }
     for (int output = 0; reserve && output < std::ssize(writers_); ++output) {
-      if (writers_[output]) task.shard->reserve_spikes(output, max_columns(output), spikes[output]);
+      if (!writers_[output]) continue;
+      task.shard->reserve_spikes(output, max_columns(plan_.outputs[output].fs), spikes[output]);
     }
   }
 }
@@ -87,7 +99,7 @@ void Scheduler::work(Worker& worker) {
     const std::int64_t complete = std::ranges::min_element(tasks_, {}, &Task::chunks)->chunks;
     const bool behind = threaded_ && next && next == last && next->chunks == complete;
     if (written_ < complete && !writing_ && !behind) {
-      write_chunk(lock);
+      write_chunk(lock, worker);
     } else if (next) {
       run_chunk(*(last = next), lock, worker);
     } else {
@@ -108,21 +120,24 @@ Scheduler::Task* Scheduler::next_task(Task* last) {
 
 void Scheduler::run_chunk(Task& task, Lock& lock, Worker& worker) {
   task.busy = true;
-  std::list<ChunkSpikes> chunk;
+  std::list<Pending> chunk;
   if (!task.spare.empty()) chunk.splice(chunk.end(), task.spare, task.spare.begin());
   unlocked(lock, [&] {
     if (task.chunks > 0) worker.checkpoint();
     if (!task.shard) open(task);
-    if (chunk.empty()) chunk.emplace_back(plan_.outputs.size());
+    if (chunk.empty()) chunk.emplace_back().spikes.resize(plan_.outputs.size());
+    auto& [spikes, sums] = chunk.front();
+    sums.clear();
+    if (whole_.summed) task.shard->append_sums_to(sums);
     const std::int64_t first = task.chunks * chunk_samples_;
     const Input part = {input_.data + first,
                         std::min<std::int64_t>(chunk_samples_, input_.samples - first),
                         input_.row_stride};
     const bool flush = flush_ && task.chunks + 1 == chunks_;
-    first == 0 ? task.shard->process(part, flush, destinations_, worker)
-               : task.shard->resume(part, flush, worker);
+    if (first == 0) task.shard->write_to(destinations_);
+    task.shard->process(part, flush, worker);
     for (int output = 0; output < std::ssize(plan_.outputs); ++output) {
-      if (plan_.outputs[output].spikes) task.shard->take_spikes(output, chunk.front()[output]);
+      if (plan_.outputs[output].spikes) task.shard->take_spikes(output, spikes[output]);
     }
   });
   task.unwritten.splice(task.unwritten.end(), chunk);
@@ -130,17 +145,27 @@ void Scheduler::run_chunk(Task& task, Lock& lock, Worker& worker) {
   task.busy = false;
 }
 
-void Scheduler::write_chunk(Lock& lock) {
-  writing_ = true;
-  const std::size_t shards = tasks_.size();
-  for (std::size_t i = 0; i < batches_.size(); ++i) {
-    batches_[i] = &tasks_[i % shards].unwritten.front()[i / shards];
+void Scheduler::write_sums(Worker& worker) {
+  std::vector<double>& total = chunk_[0]->sums;
+  for (const Pending* shard : std::span(chunk_).subspan(1)) {
+    std::ranges::transform(total, shard->sums, total.begin(), std::plus{});
   }
+  if (written_ == 0) behind_sum_->write_to(destinations_);
+  behind_sum_->pass_sums(total, flush_ && written_ + 1 == chunks_, worker);
+}
+
+void Scheduler::write_chunk(Lock& lock, Worker& worker) {
+  writing_ = true;
+  std::ranges::transform(tasks_, chunk_.begin(),
+                         [](Task& task) { return &task.unwritten.front(); });
   unlocked(lock, [&] {
+    if (behind_sum_) write_sums(worker);
     for (std::size_t output = 0; output < writers_.size(); ++output) {
       if (!writers_[output]) continue;
-      writers_[output]->append(std::span(batches_).subspan(output * shards, shards),
-                               1.0 * chunks_ / (written_ + 1), *destinations_[output].spikes);
+      std::ranges::transform(chunk_, batches_.begin(),
+                             [&](Pending* shard) { return &shard->spikes[output]; });
+      writers_[output]->append(batches_, 1.0 * chunks_ / (written_ + 1),
+                               *destinations_[output].spikes);
     }
   });
   for (Task& task : tasks_) {

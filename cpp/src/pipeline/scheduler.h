@@ -1,4 +1,4 @@
-// Runs the shards of a stream, or of a clip whose spikes are kept.
+// Runs the shards of a stream, or of a clip whose spikes or sums over channels are kept.
 //
 // The input is cut into chunks, whose spikes fit in the cache. A thread runs a chunk of whichever
 // shard is behind, and one that is ahead writes out the chunks that all shards have finished. So
@@ -29,31 +29,38 @@ class Scheduler {
   void work(Worker& worker);
 
  private:
-  using ChunkSpikes = std::vector<SpikeBatch>;  // by output
+  // What a shard leaves of a chunk, to be joined with the others'.
+  struct Pending {
+    std::vector<SpikeBatch> spikes;  // by output
+    std::vector<double> sums = {};
+  };
 
   struct Task {
     std::unique_ptr<Shard> shard;
     std::int64_t chunks = 0;  // that it has run in this call
     bool busy = false;
-    std::list<ChunkSpikes> unwritten, spare;
+    std::list<Pending> unwritten, spare;
   };
 
   // These take the lock, if there is one, and give it up while they work.
   using Lock = std::unique_lock<std::mutex>;
   void run_chunk(Task& task, Lock& lock, Worker& worker);
-  void write_chunk(Lock& lock);
+  void write_chunk(Lock& lock, Worker& worker);
+  void write_sums(Worker& worker);
 
   void open(Task& task);
   Task* next_task(Task* last);
-  int max_columns(int output) const;
+  int max_columns(double fs) const;
 
-  const Plan& plan_;
+  const Plan &whole_, &plan_;  // the shards run the second: the same, or its terms
   const std::uint64_t seed_, clip_;
   const ClipPointers<const float> parameters_;
   const int chunk_samples_;
   std::vector<Task> tasks_;
   std::vector<std::optional<SpikeWriter>> writers_;  // by output
-  std::vector<const SpikeBatch*> batches_;           // being written, by output and shard
+  std::vector<Pending*> chunk_;                      // being written, by shard
+  std::vector<const SpikeBatch*> batches_;           // its spikes of one output
+  std::unique_ptr<Shard> behind_sum_;
 
   Input input_ = {};
   bool flush_ = false, threaded_ = false, writing_ = false;

@@ -22,11 +22,15 @@ void gather(const Block& all, std::span<const int> channels, const Block& chosen
 
 Shard::Shard(const Plan& plan, const ShardRange& range, std::uint64_t seed, std::uint64_t clip,
              ClipPointers<const float> parameters)
-    : plan_(plan), range_(range), nodes_(plan.nodes.size()), sinks_(plan.outputs.size()) {
-  for (int node = 0; node < std::ssize(nodes_); ++node) {
+    : plan_(plan),
+      range_(range),
+      first_(plan.summed ? std::ssize(plan.summed->nodes) - 1 : 0),
+      nodes_(plan.nodes.size()),
+      sinks_(plan.outputs.size()) {
+  for (int node = first_; node < std::ssize(nodes_); ++node) {
     if (plan.nodes[node].runs()) open(node, seed, clip, parameters);
   }
-  if (!plan.takes_sound) {
+  if (!plan.takes_sound && !plan.summed) {
     const int rows = plan.nodes[0].whole ? plan.input_rows : std::ssize(range.channels);
     for (int i = 0; i < rows; ++i) reader_.add(plan.nodes[0].whole ? i : range.channels[i], i);
     nodes_[0].input.allocate(plan.block, 1, padded(rows));
@@ -41,7 +45,7 @@ void Shard::open(int index, std::uint64_t seed, std::uint64_t clip,
   Node& node = nodes_[index];
   node.channels.assign(range_.channels.begin(), range_.channels.end());
   if (whole || range_.runs_all) node.channels = all_channels(info.channels);
-  const int max_samples = parent < 0 ? plan_.block : nodes_[parent].max_given;
+  const int max_samples = index == first_ ? plan_.block : nodes_[parent].max_given;
   const int lanes = padded(std::ssize(node.channels));
   const bool kept = std::ranges::count(plan_.sources, index, &PlanOutput::node) > 0;
   node.stage =
@@ -57,7 +61,7 @@ void Shard::open(int index, std::uint64_t seed, std::uint64_t clip,
           node.signals[port].allocate(node.max_given, info.ports[port].planes(), lanes);
     }
   }
-  if (parent < 0) return;
+  if (index == first_) return;
   const int planes = plan_.nodes[parent].info().ports[info.input].planes();
   if (plan_.takes_sound_at(index)) {
     node.input.allocate_sound(max_samples, planes);
@@ -87,15 +91,13 @@ void Shard::open_sink(int output) {
                                 plan_.outputs[output].shape.back());
 }
 
-void Shard::process(const Input& input, bool flush, std::span<const Destination> destinations,
-                    Worker& worker) {
+void Shard::write_to(std::span<const Destination> destinations) {
   for (std::size_t output = 0; output < sinks_.size(); ++output) {
     if (sinks_[output].signal) sinks_[output].signal->start(destinations[output]);
   }
-  resume(input, flush, worker);
 }
 
-void Shard::resume(const Input& input, bool flush, Worker& worker) {
+void Shard::process(const Input& input, bool flush, Worker& worker) {
   const double block_cost = (plan_.whole_cost + plan_.divisible_cost) * plan_.block;
   double unchecked = 0;
   for (std::int64_t position = 0; position < input.samples; position += plan_.block) {
@@ -107,6 +109,24 @@ void Shard::resume(const Input& input, bool flush, Worker& worker) {
     unchecked = 0;
     worker.checkpoint();
   }
+  finish(flush, worker);
+}
+
+void Shard::pass_sums(std::span<const double> sums, bool flush, Worker& worker) {
+  const Node& node = nodes_[first_];
+  const Block& total = node.outputs.signals[0];
+  const std::size_t in_block = node.max_given * total.stride / total.plane_stride;
+  for (std::size_t first = 0; first < sums.size(); first += in_block) {
+    const std::size_t count = std::min(in_block, sums.size() - first);
+    for (std::size_t i = 0; i < count; ++i) {
+      total.data[i * total.plane_stride] = static_cast<float>(sums[first + i]);
+    }
+    deliver(first_, static_cast<int>(count * total.plane_stride / total.stride), worker);
+  }
+  finish(flush, worker);
+}
+
+void Shard::finish(bool flush, Worker& worker) {
   for (int index = 0; flush && index < std::ssize(nodes_); ++index) {
     Node& node = nodes_[index];
     if (!node.stage) continue;

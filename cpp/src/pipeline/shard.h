@@ -14,14 +14,17 @@ namespace basilar {
 
 class Shard {
  public:
+  // With `plan.summed`, it has only the stages behind the sum, and is given pass_sums().
   Shard(const Plan& plan, const ShardRange& range, std::uint64_t seed, std::uint64_t clip,
         ClipPointers<const float> parameters);
 
-  // Each call writes signals from column 0 of the destinations on.
-  void process(const Input& input, bool flush, std::span<const Destination> destinations,
-               Worker& worker);
-  // Goes on where the last call stopped in the destinations.
-  void resume(const Input& input, bool flush, Worker& worker);
+  // From now on, signals are written from column 0 of these on.
+  void write_to(std::span<const Destination> destinations);
+  void process(const Input& input, bool flush, Worker& worker);
+  void pass_sums(std::span<const double> sums, bool flush, Worker& worker);
+
+  // Where a plan of terms appends its partial sums.
+  void append_sums_to(std::vector<double>& sums) { nodes_.back().outputs.sums = &sums; }
 
   // Makes room for the most spikes of one block, and of so many columns of an output and its batch.
   void reserve_passed_spikes();
@@ -50,12 +53,14 @@ class Shard {
             ClipPointers<const float> parameters);
   void open_sink(int output);
   Block read(const Input& input, std::int64_t position, int samples);
+  void finish(bool flush, Worker& worker);
   void deliver(int index, int samples, Worker& worker);
   int feed(int index, int samples);
   Trains trains_of(PlanOutput source) const;
 
   const Plan& plan_;
   const ShardRange range_;
+  const int first_;  // of the nodes that it runs
   RowReader reader_;
   std::vector<Node> nodes_;
   std::vector<Sink> sinks_;

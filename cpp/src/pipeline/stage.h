@@ -71,6 +71,8 @@ struct StageOutputs {
   std::array<Block, kMaxPorts> signals = {};
   // Append the spikes of the samples being given, in any order.
   std::array<std::vector<Firing>*, kMaxPorts> spikes = {};
+  // Only for a stage of partial_sums(): append them here, as [sample][plane].
+  std::vector<double>* sums = nullptr;
 
   StageOutputs from(int sample) const {
     StageOutputs later = *this;
@@ -147,6 +149,10 @@ class Design {
   // no such stage.
   virtual int clip_rows(int /*port*/) const { return 0; }
   virtual std::unique_ptr<Stage> open_clips(int /*port*/) const { return nullptr; }
+
+  // If its one port is a sum over the channels, whose bits do not depend on the order of the terms:
+  // the design, not coupled, that sums any shard of them.
+  virtual std::unique_ptr<Design> partial_sums() const { return nullptr; }
 
   // The samples to take at a time, if these ports are wanted.
   virtual int block(const std::array<bool, kMaxPorts>& /*wanted*/) const { return info_.block; }

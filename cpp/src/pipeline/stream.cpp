@@ -6,6 +6,7 @@ namespace basilar {
 namespace {
 
 int count_stream_shards(const Plan& plan, const StreamOptions& options) {
+  if (plan.summed) return count_stream_shards(*plan.summed, options);
   int threads = useful_threads(options.execution, INFINITY);
   // Shards repeat a coupled cochlea, and so do those that divide a channel's fibres. That is waste
   // whenever a block is too short for threads.

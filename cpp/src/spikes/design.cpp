@@ -11,6 +11,7 @@ GeneratorDesign::GeneratorDesign(SpikeLaw law, int fibers_in_class, const Refrac
   classes = rate.planes() / info_.ears / rate_trials;
   const double trains = declare_random_trains(info_, 1.0 * classes * fibers, trials);
   info_.ports[0].fibers = classes * fibers;
+  multiply_fiber_runs(info_, fibers);
   constexpr double kNanosecondsForFiberSecond = 1500;
   info_.cost = 0.1 * classes * rate_trials * info_.ears + trains * kNanosecondsForFiberSecond / fs;
 

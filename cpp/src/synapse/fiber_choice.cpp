@@ -42,6 +42,19 @@ void fiber_fields(FiberChoice& choice, Fields& field, Limits spont) {
 
 int count_fibers(const FiberChoice& choice) { return static_cast<int>(total(choice)); }
 
+std::vector<FiberRun> fiber_runs(const FiberChoice& choice) {
+  std::vector<FiberRun> runs;
+  const std::vector<int> counts = counts_of(choice);
+  for (int kind = 0; counts.size() > 1 && kind < std::ssize(counts); ++kind) {
+    if (counts[kind] > 0) runs.push_back({static_cast<FiberClass>(kind), counts[kind]});
+  }
+  for (int kind = 0; counts.size() == 1 && kind * counts[0] < count_fibers(choice); ++kind) {
+    const double spont = given_spont(choice, kind);  // Liberman's (1978) limits
+    runs.push_back({static_cast<FiberClass>((spont >= 0.5) + (spont > 18)), counts[0]});
+  }
+  return runs;
+}
+
 FiberPlace place_of(const FiberChoice& choice, int fiber) {
   if (const int* each = std::get_if<int>(&choice.fibers)) return {fiber / *each, fiber % *each};
   const auto [low, medium, high] = std::get<Fibers>(choice.fibers);

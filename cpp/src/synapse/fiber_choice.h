@@ -2,12 +2,14 @@
 
 #include "basilar/fibers.h"
 #include "pipeline/fields.h"
+#include "pipeline/port.h"
 
 namespace basilar {
 
 // As a setting, "fibers" is one count or three.
 void fiber_fields(FiberChoice& choice, Fields& field, Limits spont);
 int count_fibers(const FiberChoice& choice);
+std::vector<FiberRun> fiber_runs(const FiberChoice& choice);
 
 // Where a fibre stands: `kind` is 0 to 2 in a population, and otherwise an index of `spont`.
 struct FiberPlace {

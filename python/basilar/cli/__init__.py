@@ -12,6 +12,7 @@ from basilar.cli.characterize import characterize
 from basilar.cli.config import config
 from basilar.cli.contrast import contrast
 from basilar.cli.decode import decode
+from basilar.cli.eeg import eeg
 from basilar.cli.encode import encode
 from basilar.cli.export import export
 from basilar.cli.extract import extract
@@ -33,6 +34,7 @@ app = typer.Typer(
 app.command()(extract)
 app.command()(encode)
 app.command()(decode)
+app.command()(eeg)
 app.command()(live)
 app.command()(contrast)
 app.command()(train)

@@ -110,7 +110,7 @@ def encode(
         return show_run(output, partial(run, **options), level)
     stamp = claim_output(output, inputs[0], "spikegram", overwrite, [dictionary])
     code = encode_file(inputs[0], **options)
-    save_stamped(output, code._to_archive(), stamp)
+    save_stamped(output, code, stamp)
     print(f"{typer.format_filename(output)}: {str(code).strip('<>')}")
 
 

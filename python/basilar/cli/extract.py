@@ -13,7 +13,7 @@ from basilar.cli.common.corpus_run import (
     claim_output,
     is_one_file,
     save_stamped,
-    show_levels,
+    show_result,
     show_run,
 )
 from basilar.cli.common.options import (
@@ -136,8 +136,5 @@ def extract(
     if any(getattr(saved, "shape", ())[-1:] == (0,) for saved in result.values()):
         source = Source(inputs[0])
         require_a_frame(pipeline.options.get("frames"), source.duration)
-    save_stamped(output, result._to_archive(), stamp)
-    for saved in result.values():
-        print(f"{typer.format_filename(output)}: {str(saved).strip('<>')}")
-    if (heard := result.config["source"].get("db_spl")) is not None:
-        show_levels([heard], level is not None)
+    save_stamped(output, result, stamp)
+    show_result(output, result)

@@ -3,9 +3,12 @@ from typing import Annotated, Any
 
 import typer
 
-from basilar.cli.common.options import Overwrite, output_option
+from basilar.cli.common.options import Overwrite, given, output_option
 from basilar.corpus.datasets.outputs import load_saved
+from basilar.data.axes import EARS
+from basilar.data.signal import Signal
 from basilar.data.sound import load
+from basilar.data.spikes.trains import SpikeTrains
 from basilar.io.atomic import atomic_path, require_suffix
 from basilar.io.overwrite import check_output, unless_marked
 from basilar.sparse.spikegram import Spikegram
@@ -19,6 +22,9 @@ def plot(
         list[Path], typer.Argument(metavar="IN...", help="Saved .npz results, and audio files.")
     ],
     output: Annotated[Path, output_option("The .png, .svg or .pdf to write.")],
+    vmin: Annotated[float | None, typer.Option(help="The low end of the colours.")] = None,
+    vmax: Annotated[float | None, typer.Option(help="Their high end.")] = None,
+    cmap: Annotated[str | None, typer.Option(help="A colour map of Matplotlib.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Draw results and sounds, one above the other."""
@@ -33,8 +39,11 @@ def plot(
     figure = Figure(figsize=(9, 0.8 + 2.2 * len(panels)), dpi=120, layout="constrained")
     axes = figure.subplots(len(panels), squeeze=False).ravel()
     for (title, item), ax in zip(panels, axes, strict=True):
-        item.plot(ax)
-        ax.set_title(title, loc="left", fontsize="medium", parse_math=False)
+        colored = isinstance(item, SpikeTrains) or (
+            isinstance(item, Signal) and not item._is_traces()
+        )
+        item.plot(ax, **given(vmin=vmin, vmax=vmax, cmap=cmap) if colored else {})
+        ax.set_title(title, fontsize="medium", parse_math=False)
     spans = [ax.get_xlim() for ax in axes]
     for ax in axes:  # so that one instant lies on one vertical line
         ax.set_xlim(min(span[0] for span in spans), max(span[1] for span in spans))
@@ -50,7 +59,18 @@ def _panels(file: Path) -> list[tuple[str, Any]]:
     if isinstance(saved, Spikegram):
         return [(f"{name}: {len(saved)} spikes", saved)]
     return [
-        (f"{name}: {key}", clip)
+        (f"{name}: {key}{ear}", part)
         for key, output in saved.items()
         for clip in (output if isinstance(output, list) else [output])
+        for ear, part in _each_ear(clip)
     ]
+
+
+def _each_ear(output: Signal | SpikeTrains) -> list[tuple[str, Any]]:
+    if isinstance(output, Signal):
+        ears = dict(zip(output.dims, output.shape, strict=True)).get("ear")
+    else:
+        ears = output.ears
+    if ears != 2:
+        return [("", output)]
+    return [(f", {ear} ear", output.select(ear=ear)) for ear in EARS]

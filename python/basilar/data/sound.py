@@ -1,11 +1,14 @@
 """A waveform in pascals with its sample rate."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from basilar import _core
+from basilar.checks.arguments import as_number, as_numbers
 from basilar.checks.samples import (
     Samples,
     as_samples,
@@ -25,7 +28,11 @@ if TYPE_CHECKING:
 
 
 class Sound:
-    """Samples in pascals, (time,) or (channels, time): an RMS of 1 is 94 dB SPL."""
+    """Samples in pascals, (time,) or (channels, time): an RMS of 1 is 94 dB SPL.
+
+    Sounds of one rate add and subtract; the shorter is followed by silence, and a mono one goes to
+    every channel. `*` and `/` take a number or an envelope. `sound[a:b]` counts samples.
+    """
 
     __slots__ = ("fs", "samples")
 
@@ -63,6 +70,32 @@ class Sound:
     def resample(self, fs: float) -> "Sound":
         return Sound(resample(self.samples, self.fs, as_sound_rate(fs)), fs)
 
+    def select(self, *, start: float = 0, end: float | None = None) -> "Sound":
+        """The part from `start` up to `end` seconds, each rounded to a sample."""
+        first = count_samples("start", start, self.fs)
+        last = len(self) if end is None else count_samples("end", end, self.fs)
+        if not first <= last <= len(self):
+            raise ValueError(f"{start} to {end} s is no part of a sound of {self.duration:g} s")
+        return self[first:last]
+
+    def pad(self, before: float = 0, after: float = 0) -> "Sound":
+        """With so many seconds of silence added, rounded to samples. `before` is a delay."""
+        silence = count_samples("before", before, self.fs), count_samples("after", after, self.fs)
+        return Sound._of(self._padded(*silence), self.fs)
+
+    @staticmethod
+    def concatenate(sounds: Sequence["Sound"]) -> "Sound":
+        """One after the other. A mono sound goes to every channel of the others."""
+        fs, channels = _common_rate(sounds), _common_channels(sounds)
+        parts = [np.broadcast_to(sound.samples, (*channels, len(sound))) for sound in sounds]
+        return Sound._of(np.concatenate(parts, axis=-1), fs)
+
+    @staticmethod
+    def stack(sounds: Sequence["Sound"]) -> "Sound":
+        """Side by side as channels, such as [left, right]. The shorter are followed by silence."""
+        fs = _common_rate(sounds)
+        return Sound._of(np.vstack(_equally_long(sounds)), fs)
+
     def save(self, path: StrPath, subtype: str | None = None) -> None:
         """Write the format that the suffix names: by default float for WAV, 24 bits for FLAC.
 
@@ -72,10 +105,67 @@ class Sound:
 
         write_audio(path, [self.samples], self.fs, len(np.atleast_2d(self.samples)), subtype)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, title: str | None = None) -> "Axes":
         from basilar.plot import waveform
 
-        return waveform(self, ax)
+        return waveform(self, ax, title=title)
+
+    def _padded(self, before: int, after: int) -> Samples:
+        rows = math.prod(self.samples.shape[:-1])
+        _core.require_memory(4 * rows * (before + len(self) + after))
+        return np.pad(self.samples, [(0, 0)] * (self.samples.ndim - 1) + [(before, after)])
+
+    def __getitem__(self, samples: slice) -> "Sound":
+        parts = (samples.start, samples.stop) if isinstance(samples, slice) else (0.0,)
+        if any(isinstance(part, float | np.floating) for part in parts) or samples.step not in (
+            None,
+            1,
+        ):
+            raise TypeError(
+                "a sound is sliced by whole samples, as in sound[100:200]; select(start=, end=) "
+                "takes seconds, and .samples is the array"
+            )
+        return Sound._of(np.ascontiguousarray(self.samples[..., samples]), self.fs)
+
+    def __add__(self, other: "Sound") -> "Sound":
+        if not isinstance(other, Sound):
+            return NotImplemented
+        fs, _ = _common_rate([self, other]), _common_channels([self, other])
+        return Sound._of(np.add(*_equally_long([self, other])), fs)
+
+    def __radd__(self, other: int) -> "Sound":
+        """For `sum`, which starts from 0."""
+        return self if type(other) is int and other == 0 else NotImplemented
+
+    def __sub__(self, other: "Sound") -> "Sound":
+        return self + -other if isinstance(other, Sound) else NotImplemented
+
+    def __neg__(self) -> "Sound":
+        return Sound._of(-self.samples, self.fs)
+
+    def __mul__(self, gain: ArrayLike) -> "Sound":
+        if isinstance(gain, Sound):
+            return NotImplemented
+        factors = as_numbers("a gain", gain)
+        if factors.ndim > 2 or not np.isfinite(factors).all():
+            raise ValueError("a gain must be finite, and have no more axes than channels and time")
+        return Sound._of(self.samples * factors.astype(np.float32), self.fs)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: ArrayLike) -> "Sound":
+        with np.errstate(divide="ignore"):  # the infinite gain is refused
+            return self * (1 / as_numbers("a divisor", divisor))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """A NumPy number times a sound is a sound. Any other function gives a plain array."""
+        gains = [item for item in inputs if not isinstance(item, Sound)]
+        if (ufunc, method, len(gains), options) == (np.multiply, "__call__", 1, {}):
+            return self * gains[0]
+        if any(isinstance(item, Sound) for item in options.get("out", ())):
+            return NotImplemented
+        plain = [item.samples if isinstance(item, Sound) else item for item in inputs]
+        return getattr(ufunc, method)(*plain, **options)
 
     def __len__(self) -> int:
         return int(self.samples.shape[-1])
@@ -86,6 +176,35 @@ class Sound:
     def __repr__(self) -> str:
         channels = f"{len(self.samples)} channels, " if self.samples.ndim == 2 else ""
         return f"<Sound: {channels}{self.duration:.3f} s at {self.fs} Hz, {self.level:.1f} dB SPL>"
+
+
+def count_samples(name: str, seconds: float, fs: float) -> int:
+    if not 0 <= as_number(name, seconds) < math.inf:
+        raise ValueError(f"{name} must be a time in seconds, not {seconds}")
+    return round(seconds * fs)
+
+
+def _common_rate(sounds: Sequence[Sound]) -> float:
+    if isinstance(sounds, Sound) or not sounds or not all(isinstance(it, Sound) for it in sounds):
+        raise TypeError("give a list of one or more Sounds")
+    if len(rates := sorted({sound.fs for sound in sounds})) > 1:
+        raise ValueError(
+            f"the sounds are at {' and '.join(map(str, rates))} Hz; bring them to one rate with "
+            "Sound.resample"
+        )
+    return rates[0]
+
+
+def _common_channels(sounds: Sequence[Sound]) -> tuple[int, ...]:
+    shapes = {sound.samples.shape[:-1] for sound in sounds}
+    if len(counts := sorted(shape[0] for shape in shapes - {(), (1,)})) > 1:
+        raise ValueError(f"sounds with {' and '.join(map(str, counts))} channels do not pair up")
+    return max(shapes)
+
+
+def _equally_long(sounds: Sequence[Sound]) -> list[Samples]:
+    longest = max(map(len, sounds))
+    return [sound._padded(0, longest - len(sound)) for sound in sounds]
 
 
 def load(

@@ -1,4 +1,4 @@
-"""Calibrated tones, clicks and noise.
+"""Calibrated tones, clicks and noise, and mixtures.
 
 Times are in seconds, and `before` and `after` add silence. A list of levels, or of a tone's
 frequencies, gives one row for each, which a pipeline takes as a batch.
@@ -13,7 +13,7 @@ from basilar import _core
 from basilar._core import REFERENCE_PASCALS
 from basilar.checks.arguments import as_number, as_numbers
 from basilar.checks.samples import as_sound_rate
-from basilar.data.sound import Sound
+from basilar.data.sound import Sound, count_samples
 
 Floats = NDArray[np.float64]
 
@@ -29,12 +29,41 @@ def tone(
     after: float = 0,
 ) -> Sound:
     """A sine whose steady part is at `level` dB SPL. `duration` includes two cosine ramps."""
-    hz = _column("frequency", frequency)
-    if not ((hz > 0) & (hz < as_sound_rate(fs) / 2)).all():
-        raise ValueError(f"frequency must be between 0 and {fs / 2:g} Hz, not {frequency!r}")
-    length = _samples("duration", duration, fs)
-    _core.require_memory(24 * hz.size * length)
-    wave = math.sqrt(2) * np.sin(2 * np.pi / fs * hz * np.arange(length))
+    wave = math.sqrt(2) * np.sin(_phases("frequency", frequency, duration, fs))
+    return _presented(_ramped(wave, ramp, fs), level, fs, before, after)
+
+
+def modulated_tone(
+    frequency: ArrayLike,
+    level: ArrayLike,
+    duration: float = 0.05,
+    fs: float = 100_000,
+    *,
+    modulation_hz: ArrayLike,
+    depth: ArrayLike = 1,
+    ramp: float = 0.0025,
+    before: float = 0,
+    after: float = 0,
+) -> Sound:
+    """A tone times 1 + `depth` sin(2π `modulation_hz` t), with `depth` from 0 to 1.
+
+    `level` is that of the carrier and its sidebands together, so `depth` does not change it.
+    """
+    m = _column("depth", depth)
+    if not ((m >= 0) & (m <= 1)).all():
+        raise ValueError(f"depth must be from 0 to 1, not {depth!r}")
+    hz, slow_hz = _column("frequency", frequency), _column("modulation_hz", modulation_hz)
+    if len(counts := {hz.size, slow_hz.size, m.size} - {1}) > 1:
+        raise ValueError(f"lists of {' and '.join(map(str, sorted(counts)))} values do not pair up")
+    carrier = np.sin(_phases("frequency", frequency, duration, fs))
+    if not ((slow_hz < hz) & (hz + slow_hz < fs / 2)).all():
+        raise ValueError(
+            f"frequency ± modulation_hz must be between 0 and {fs / 2:g} Hz, not "
+            f"{frequency!r} ± {modulation_hz!r}"
+        )
+    _core.require_memory(24 * m.size * carrier.shape[-1])
+    envelope = 1 + m * np.sin(_phases("modulation_hz", modulation_hz, duration, fs))
+    wave = np.sqrt(2 / (1 + m**2 / 2)) * envelope * carrier
     return _presented(_ramped(wave, ramp, fs), level, fs, before, after)
 
 
@@ -94,6 +123,35 @@ def noise(
     return _presented(_ramped(wave / wave.std(), ramp, fs), level, fs, before, after)
 
 
+def mix(sound: Sound, noise: Sound, snr_db: float) -> Sound:
+    """`sound` at its own level, plus `noise` at `snr_db` below that.
+
+    The noise is cut to the sound's length. Each level is the RMS over that time and all channels.
+    """
+    if not (isinstance(sound, Sound) and isinstance(noise, Sound)):
+        raise TypeError("mix takes two Sounds; make one of an array with Sound(samples, fs)")
+    if noise.fs == sound.fs and len(noise) < len(sound):
+        raise ValueError(
+            f"{noise.duration:g} s of noise do not cover {sound.duration:g} s of sound; "
+            "Sound.concatenate repeats it"
+        )
+    masker = noise[: len(sound)]
+    if -math.inf in (sound.level, masker.level):
+        raise ValueError("the sound or the noise is silent, so they have no SNR")
+    if as_number("snr_db", snr_db) == math.inf:
+        return sound + 0 * masker
+    return sound + masker.at_level(sound.level - snr_db)
+
+
+def _phases(name: str, frequency: ArrayLike, duration: float, fs: float) -> Floats:
+    hz = _column(name, frequency)
+    if not ((hz > 0) & (hz < as_sound_rate(fs) / 2)).all():
+        raise ValueError(f"{name} must be between 0 and {fs / 2:g} Hz, not {frequency!r}")
+    length = _samples("duration", duration, fs)
+    _core.require_memory(24 * hz.size * length)
+    return 2 * np.pi / fs * hz * np.arange(length)
+
+
 def _column(name: str, values: ArrayLike) -> Floats:
     array = as_numbers(name, values)
     if array.ndim > 1:
@@ -102,10 +160,9 @@ def _column(name: str, values: ArrayLike) -> Floats:
 
 
 def _samples(name: str, seconds: float, fs: float) -> int:
-    if not 0 <= as_number(name, seconds) < math.inf:
-        raise ValueError(f"{name} must be a time in seconds, not {seconds}")
-    _core.require_memory(32 * seconds * as_sound_rate(fs))
-    return round(seconds * fs)
+    samples = count_samples(name, seconds, as_sound_rate(fs))
+    _core.require_memory(32.0 * samples)
+    return samples
 
 
 def _ramped(wave: Floats, ramp: float, fs: float) -> Floats:
@@ -129,4 +186,4 @@ def _presented(wave: Floats, level: ArrayLike, fs: float, before: float, after: 
     rows = max(db.size, math.prod(wave.shape[:-1]))
     _core.require_memory(rows * (12 * wave.shape[-1] + 4 * sum(silence)))
     samples = (REFERENCE_PASCALS * 10 ** (db / 20) * wave).astype(np.float32)
-    return Sound(np.pad(samples, [(0, 0)] * (samples.ndim - 1) + [silence]), fs)
+    return Sound(Sound._of(samples, fs)._padded(*silence), fs)

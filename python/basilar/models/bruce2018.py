@@ -12,7 +12,7 @@ from basilar.models.calibration import Calibrated
 from basilar.models.fibers import WithFibers
 
 
-class Population(NamedTuple):
+class FiberProperties(NamedTuple):
     """Each is (channels, fibres): the spontaneous rate in spikes/s, and refractory times in s."""
 
     spont: NDArray[np.float64]
@@ -26,11 +26,11 @@ class _ReleaseSites(WithFibers):
     t_rel: ArrayLike | None = None
     population_seed: int = 0
 
-    def population(self, channels: int, ear: int = 0) -> Population:
+    def population(self, channels: int, ear: int = 0) -> FiberProperties:
         """The fibres of the first so many channels, which are the same in every clip and trial."""
         indices = range(whole("channels", channels, 1, 16385))
         fibers = np.stack([_core.fibers_of(self._native, index, ear) for index in indices])
-        return Population(*np.moveaxis(fibers, -1, 0))
+        return FiberProperties(*np.moveaxis(fibers, -1, 0))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

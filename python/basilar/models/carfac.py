@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from basilar.data.audiogram import Audiogram
@@ -15,8 +14,9 @@ from basilar.models.impairable import Impairable
 class Carfac(Impairable, name="carfac"):
     """Lyon's CARFAC: a fast nonlinear cochlea with hair cells and gain control.
 
-    Its channels follow from the sample rate: 65 at 16 kHz and 84 at 48 kHz. The output `ihc` is the
-    neural activity pattern, which is 0 at rest, and `bm` is the basilar membrane's motion. With
+    Its channels follow from the sample rate: 65 at 16 kHz and 84 at 48 kHz. `high_hz` and
+    `low_hz` start and end the cascade elsewhere. The output `ihc` is the neural activity pattern,
+    which is 0 at rest, and `bm` is the basilar membrane's motion, both in arbitrary units. With
     `ihc="synapse"`, `rate` is in spikes/s for fibres of high, medium and low spontaneous rate.
 
     `ohc_health` runs from 0 to 1: one number, one for each channel (ascending), or with `ears=2`
@@ -26,6 +26,8 @@ class Carfac(Impairable, name="carfac"):
     """
 
     ihc: Literal["hwr", "one_cap", "two_cap", "synapse"] = "two_cap"
+    low_hz: float | None = None
+    high_hz: float | None = None
     ears: int = 1
     ohc_health: ArrayLike = 1.0
     audiogram: Audiogram | None = None
@@ -70,13 +72,4 @@ class Carfac(Impairable, name="carfac"):
     agc_mix: float = 0.5
 
     def _settings(self) -> dict[str, Any]:
-        settings = super()._settings()
-        health = np.asarray(self.ohc_health)
-        if health.ndim == 2:
-            if len(health) != self.ears:
-                raise ValueError(
-                    f"carfac: ohc_health of shape {health.shape} must be (ears, channels), "
-                    f"and ears is {self.ears}"
-                )
-            settings["ohc_health"] = health.ravel()
-        return settings
+        return super()._settings() | {"ohc_health": self._ear_after_ear("ohc_health")}

@@ -12,9 +12,23 @@ from basilar.models.model import Model
 class Impairable(Model):
     """A subclass has the field `audiogram`, which the core knows as two lists."""
 
+    ears: int
+
     def hearing_loss(self, fs: float) -> HearingLoss:
         """See `Pipeline.hearing_loss`."""
         return self._alone.hearing_loss(fs)
+
+    def _ear_after_ear(self, name: str) -> Any:
+        """The core takes a health of shape (ears, channels) as one list."""
+        health = getattr(self, name)
+        if np.ndim(health) != 2:
+            return health
+        if len(health) != self.ears:
+            raise ValueError(
+                f"{self.name}: {name} of shape {np.shape(health)} must be (ears, channels), "
+                f"and ears is {self.ears}"
+            )
+        return np.ravel(health)
 
     def _settings(self) -> dict[str, Any]:
         settings = super()._settings()

@@ -1,8 +1,9 @@
 """The auditory periphery of Zilany, Bruce and Carney (2014), up to the inner hair cell."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from basilar.data.audiogram import Audiogram
@@ -16,8 +17,10 @@ class Zilany2014(Impairable, name="zilany2014"):
     Give ascending `cf` in Hz, from 125 Hz to 20 kHz (40 kHz in the cat), or `num_channels` (64) on
     an ERB scale from `low_hz` (125) to `high_hz` (16 kHz, or 0.45 of the input's sample rate if
     less). `cohc` and `cihc` are the health of the outer and inner hair cells, from 0 to 1: one
-    number, or one for each CF. Or an `audiogram` sets them, with `ohc_share` of each loss laid on
-    the outer cells. `ihc` is in volts from rest, and `bm` on the scale of pascals.
+    number, one for each CF, or with `ears=2` (ears, 1) or (ears, CFs). Or an `audiogram` sets them,
+    with `ohc_share` of each loss laid on the outer cells.
+
+    `ihc` is in volts from rest, and `bm` on the scale of pascals.
     """
 
     cf: ArrayLike | None = None
@@ -30,3 +33,13 @@ class Zilany2014(Impairable, name="zilany2014"):
     audiogram: Audiogram | None = None
     ohc_share: float = 2 / 3
     ears: int = 1
+
+    def _settings(self) -> dict[str, Any]:
+        settings = super()._settings()
+        two_cfs = np.size(self.cf) == 2 or self.num_channels == 2  # type: ignore[arg-type]
+        for name in ("cohc", "cihc"):
+            settings[name] = self._ear_after_ear(name)
+            # The core would take two values for one at each CF.
+            if two_cfs and np.shape(getattr(self, name)) == (2, 1):
+                settings[name] = np.repeat(settings[name], 2)
+        return settings

@@ -13,6 +13,7 @@ from basilar.data.hearing_loss import HearingLoss
 from basilar.data.levels import FAINTEST_HEARD, at_level, at_level_backward, refuse_dbfs
 from basilar.data.resample import resample_blocks, resample_each
 from basilar.data.resample_backward import resample_backward
+from basilar.data.signal import Signal
 from basilar.data.sound import Sound
 from basilar.io.atomic import StrPath
 from basilar.pipeline.config import is_saved, read_config, unpack_config
@@ -140,10 +141,10 @@ class Pipeline(Runnable):
             arrays, clips.form == "batch", seed, clip, threads, parameters or {}
         )
 
-        results = Results()
+        results, batch = Results(), sound.dims[0] if isinstance(sound, Signal) else "batch"
         for i, array in enumerate(arrays):
             labelled = {
-                label.name: label.apply(outputs[o * len(arrays) + i], 0, array.shape[-1])
+                label.name: label.apply(outputs[o * len(arrays) + i], 0, array.shape[-1], batch)
                 for o, label in enumerate(prepared.labels)
             }
             results.append(Result(labelled, prepared.config(seed, clip + i)))

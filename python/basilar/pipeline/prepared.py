@@ -36,8 +36,10 @@ class Label:
         self.fs = int(info.fs) if info.fs.is_integer() else info.fs
         self.counts = (info.shape[-1], info.fibers, info.ears, trials)
         self.cf, self.lags = _shared_axis(info.cf), _shared_axis(info.lags)
+        self.dims, self.fiber_runs = (*info.dims, "time"), tuple(info.fiber_classes)
 
-    def apply(self, data: Any, first: int, columns: int) -> Any:
+    def apply(self, data: Any, first: int, columns: int, batch: str = "batch") -> Any:
+        """`batch` names the axis of clips, if `data` has one."""
         if not self.spikes:
             return Signal(
                 data,
@@ -47,10 +49,16 @@ class Label:
                 self.start + first / self.fs,
                 self.name,
                 self.lags,
+                self.dims
+                if data.ndim == len(self.dims)
+                else ("batch" if batch in self.dims else batch, *self.dims),
+                self.fiber_runs,
             )
         if isinstance(data, list):
             return [self.apply(clip, first, columns) for clip in data]
-        return SpikeTrains(data, self.fs, self.cf, *self.counts, first, columns, self.name)
+        return SpikeTrains(
+            data, self.fs, self.cf, *self.counts, first, columns, self.name, self.fiber_runs
+        )
 
 
 class Prepared:

@@ -3,9 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex, overload
 
-from basilar.data.saved_outputs import RESULT_KIND, outputs_from_archive, outputs_to_archive
-from basilar.data.spikes.trains import SpikeTrains
-from basilar.io.archive import Archive, read_archive, write_archive
+from basilar.data.saved_outputs import (
+    RESULT_KIND,
+    outputs_from_archive,
+    outputs_to_archive,
+    save_outputs,
+)
+from basilar.data.spikes.trains import OUTPUT_TYPES
+from basilar.io.archive import Archive, read_archive
 from basilar.io.open_files import PathOrFile
 
 
@@ -28,11 +33,14 @@ class Result(Mapping[str, Any]):
         return self.config.get("seed")
 
     def __getitem__(self, name: str) -> Any:
+        return self._outputs[self._key(name)]
+
+    def _key(self, name: str) -> str:
         if name in self._outputs:
-            return self._outputs[name]
+            return name
         matches = [key for key in self._outputs if key.partition(".")[2] == name]
         if len(matches) == 1:
-            return self._outputs[matches[0]]
+            return matches[0]
         problem = "is ambiguous" if matches else "was not kept (see keep=)"
         raise KeyError(f"the output {name!r} {problem}; this result has {', '.join(self)}")
 
@@ -57,8 +65,11 @@ class Result(Mapping[str, Any]):
         return Result(outputs, pieces[0].config)
 
     def save(self, path: PathOrFile) -> None:
-        """Write an .npz file in which NumPy finds each output under its key."""
-        write_archive(path, *self._to_archive())
+        """Write an .npz file, in which NumPy finds each output under its key.
+
+        Or write for other programs: .mat for MATLAB, or .csv if the one output is spikes.
+        """
+        save_outputs(path, self, self.config)
 
     def _to_archive(self) -> Archive:
         return outputs_to_archive(self, self.config)
@@ -69,7 +80,7 @@ class Result(Mapping[str, Any]):
 
     @staticmethod
     def _from_archive(archive: Archive) -> "Result":
-        return Result(outputs_from_archive(archive, SpikeTrains), dict(archive.meta["config"]))
+        return Result(outputs_from_archive(archive, OUTPUT_TYPES), dict(archive.meta["config"]))
 
 
 class Results(list[Result]):

@@ -1,15 +1,20 @@
 """The stabilized auditory image: the whole film at a glance, or one frame of it."""
 
+from typing import Unpack
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from basilar.checks.samples import Samples
 from basilar.data.signal import Signal
-from basilar.plot.axes import COLUMNS, channel_axis, time_axes
+from basilar.plot.axes import COLUMNS, ChannelAxis, Colors, Extent, draw_image, set_title, time_axes
 
 
-def pitchogram(image: Signal, ax: Axes | None = None) -> Axes:
+def pitchogram(
+    image: Signal, ax: Axes | None = None, *, title: str | None = None, **colors: Unpack[Colors]
+) -> Axes:
     """An auditory image by lag and time, averaged over its channels and any leading axes.
 
     A periodic sound draws a ridge at each multiple of its period.
@@ -20,15 +25,28 @@ def pitchogram(image: Signal, ax: Axes | None = None) -> Axes:
     ax = time_axes(ax, start, start + frames / image.fs)
     ax.set_ylabel("lag (ms)")
     ax.set_ylim(*lags)
-    ax.set_title(image.name, loc="left", fontsize="medium")
+    set_title(ax, title, image.name)
     if image.values.size:
         starts = np.arange(0, frames, -(-frames // COLUMNS))
         summary = np.add.reduceat(_films(image).mean(axis=(0, 2)), starts, axis=-1)
-        _draw(ax, summary / np.diff(starts, append=frames), (*ax.get_xlim(), *lags), image.unit)
+        _draw(
+            ax,
+            summary / np.diff(starts, append=frames),
+            (*ax.get_xlim(), *lags),
+            image.unit,
+            colors,
+        )
     return ax
 
 
-def auditory_image(image: Signal, time: float, ax: Axes | None = None) -> Axes:
+def auditory_image(
+    image: Signal,
+    time: float,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    **colors: Unpack[Colors],
+) -> Axes:
     """The frame nearest to `time`, in seconds, by CF and lag. Leading axes are averaged."""
     lags = _lag_extent(image)
     channels, frames = image.shape[-2:]
@@ -37,9 +55,10 @@ def auditory_image(image: Signal, time: float, ax: Axes | None = None) -> Axes:
     frame = abs(image.times - time).argmin()
     ax = time_axes(ax, *lags)
     ax.set_xlabel("lag (ms)")
-    channel_axis(ax, image.cf, channels)
-    ax.set_title(f"{image.name} at {image.times[frame]:.3f} s", loc="left", fontsize="medium")
-    _draw(ax, _films(image)[..., frame].mean(axis=0).T, (*lags, *ax.get_ylim()), image.unit)
+    rows = ChannelAxis(ax, image.cf, channels)
+    set_title(ax, title, f"{image.name} at {image.times[frame]:.3f} s")
+    values = _films(image)[..., frame].mean(axis=0).T
+    rows.place(_draw(ax, values, (*lags, -0.5, channels - 0.5), image.unit, colors))
     return ax
 
 
@@ -56,9 +75,8 @@ def _lag_extent(image: Signal) -> tuple[float, float]:
 
 
 def _draw(
-    ax: Axes, values: NDArray[np.floating], extent: tuple[float, float, float, float], unit: str
-) -> None:
-    drawn = ax.imshow(values, "magma", aspect="auto", origin="lower", extent=extent)
+    ax: Axes, values: NDArray[np.floating], extent: Extent, unit: str, colors: Colors
+) -> AxesImage:
     # The trigger's own ridge would otherwise take most of the colours.
-    drawn.set_clim(*np.percentile(values, [1, 99.5]))
-    ax.figure.colorbar(drawn, ax=ax, label=unit, pad=0.01)
+    low, high = np.percentile(values, [1, 99.5])
+    return draw_image(ax, values, extent, unit, Colors(vmin=low, vmax=high), colors)

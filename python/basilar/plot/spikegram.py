@@ -1,17 +1,18 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from basilar.plot.axes import COLUMNS, channel_axis, time_axes
+from basilar.plot.axes import COLUMNS, ChannelAxis, set_title, time_axes
 from basilar.sparse.spikegram import Spikegram
 
 _RANGE_DB = 50
 
 
-def spikegram(code: Spikegram, ax: Axes | None = None) -> Axes:
+def spikegram(code: Spikegram, ax: Axes | None = None, *, title: str | None = None) -> Axes:
     """A tick for each spike, upward if positive, whose length shows its magnitude in dB."""
     start = min(0, int(code.sample[0])) if len(code) else 0
     ax = time_axes(ax, start / code.fs, code.duration)
-    channel_axis(ax, code.cf, code.dictionary.channels)
+    axis = ChannelAxis(ax, code.cf, code.dictionary.channels)
+    set_title(ax, title, "")
     if not len(code):
         return ax
 
@@ -33,5 +34,5 @@ def spikegram(code: Spikegram, ax: Axes | None = None) -> Axes:
             # One line with gaps: Matplotlib would make an object of each tick.
             ticks = channel + np.outer(0.5 * sign * height, [0, 1, np.nan])
             times = np.repeat((start + column * span / columns) / code.fs, 3)
-            ax.plot(times, ticks.ravel(), color, linewidth=0.7, solid_capstyle="butt")
+            ax.plot(times, axis.heights(ticks.ravel()), color, linewidth=0.7, solid_capstyle="butt")
     return ax

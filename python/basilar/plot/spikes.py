@@ -1,4 +1,5 @@
 import math
+from typing import Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,36 +7,50 @@ from matplotlib.axes import Axes
 from basilar.data.spikes import statistics
 from basilar.data.spikes.grid import Grid
 from basilar.data.spikes.trains import SpikeTrains
-from basilar.plot.axes import channel_axis, time_axes
+from basilar.plot.axes import ChannelAxis, Colors, draw_image, set_title, time_axes
 
 _MOST_DOTS, _MOST_BINS = 40_000, 20_000
 # The cells in which more spikes than that are shaded.
 _ROWS, _COLUMNS = 200, 900
+_EAR_COLORS = ["tab:blue", "tab:red"]  # left and right, as in an audiogram
 
 
-def raster(spikes: SpikeTrains, ax: Axes | None = None) -> Axes:
+def raster(
+    spikes: SpikeTrains,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    **colors: Unpack[Colors],
+) -> Axes:
     """A dot for each spike, and a row for each train: by channel, then ear, fibre and trial.
 
-    Where dots would blot each other out, shades of grey show their density.
+    Where dots would blot each other out, shades of grey show their density, in spikes/s.
+    `colors` apply to those: `vmin`, `vmax`, `cmap` and `colorbar`.
     """
-    ax = _axes_for(spikes, ax)
+    ax = _axes_for(spikes, ax, title)
     each = spikes.ears * spikes.fibers * spikes.trials
     trains = spikes.channels * each
     row = (spikes.channel * spikes.ears + spikes.ear) * spikes.fibers + spikes.fiber
     row = row * np.int64(spikes.trials) + spikes.trial
-    if spikes.channels > 1 or each == 1:
-        channel_axis(ax, spikes.cf, spikes.channels)
-        height = spikes.channels
-    else:
+    by_channel = spikes.channels > 1 or each == 1
+    height = spikes.channels if by_channel else trains
+    axis = ChannelAxis(ax, spikes.cf if by_channel else None, height)
+    if not by_channel:
         counts = {"ear": spikes.ears, "fibre": spikes.fibers, "trial": spikes.trials}
         ax.set_ylabel(" and ".join(axis for axis, count in counts.items() if count > 1))
-        ax.set_ylim(-0.5, trains - 0.5)
-        ax.locator_params("y", integer=True)
-        height = trains
     if len(spikes) <= _MOST_DOTS:
         size = float(np.clip(150 / trains, 1, 8))
-        heights = (row + 0.5) * height / trains - 0.5
-        ax.plot(spikes.times, heights, "k|", markersize=size, markeredgewidth=0.6)
+        heights = axis.heights((row + 0.5) * height / trains - 0.5)
+        for ear, color in enumerate(_EAR_COLORS if spikes.ears == 2 else ["k"]):
+            own = spikes.ear == ear
+            ax.plot(
+                spikes.times[own],
+                heights[own],
+                "|",
+                color=color,
+                markersize=size,
+                markeredgewidth=0.6,
+            )
         return ax
 
     rows, columns = min(_ROWS, trains), min(_COLUMNS, spikes.samples)
@@ -43,21 +58,24 @@ def raster(spikes: SpikeTrains, ax: Axes | None = None) -> Axes:
     density = np.bincount(row * rows // trains * columns + column, minlength=rows * columns)
     # Cells hold whole trains and samples, so some are larger than others.
     area = np.outer(_cell_sizes(trains, rows), _cell_sizes(spikes.samples, columns))
-    image = density.reshape(rows, columns) / area
+    image = density.reshape(rows, columns) / area * spikes.fs
     extent = (spikes.start, spikes.start + spikes.duration, -0.5, height - 0.5)
     darkest = float(np.quantile(image[image > 0], 0.99))
-    ax.imshow(image, "gray_r", vmin=0, vmax=darkest, aspect="auto", origin="lower", extent=extent)
+    usual = Colors(cmap="gray_r", vmin=0, vmax=darkest, colorbar=False)
+    axis.place(draw_image(ax, image, extent, "spikes/s", usual, colors))
     return ax
 
 
-def psth(spikes: SpikeTrains, dt: float = 0.001, ax: Axes | None = None) -> Axes:
+def psth(
+    spikes: SpikeTrains, dt: float = 0.001, ax: Axes | None = None, *, title: str | None = None
+) -> Axes:
     """The peristimulus time histogram, averaged over all the trains.
 
     Where there would be over 20,000 bins, each is a multiple of `dt`, which the axis states.
     """
     joined = max(1, math.ceil(spikes.samples / Grid.of("dt", dt, spikes.fs).samples / _MOST_BINS))
     rates = statistics.psth(spikes, joined * dt)
-    ax = _axes_for(spikes, ax)
+    ax = _axes_for(spikes, ax, title)
     mean = rates.values.mean(axis=tuple(range(rates.ndim - 1)))
     edges = rates.start + (np.arange(len(mean) + 1) - 0.5) / rates.fs
     ax.fill_between(edges, np.append(mean, 0), step="post", linewidth=0)
@@ -66,9 +84,9 @@ def psth(spikes: SpikeTrains, dt: float = 0.001, ax: Axes | None = None) -> Axes
     return ax
 
 
-def _axes_for(spikes: SpikeTrains, ax: Axes | None) -> Axes:
+def _axes_for(spikes: SpikeTrains, ax: Axes | None, title: str | None) -> Axes:
     ax = time_axes(ax, spikes.start, spikes.start + spikes.duration)
-    ax.set_title(spikes.name, loc="left", fontsize="medium")
+    set_title(ax, title, spikes.name)
     return ax
 
 

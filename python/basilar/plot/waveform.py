@@ -1,20 +1,39 @@
+"""Lines against time."""
+
 import numpy as np
 from matplotlib.axes import Axes
 
+from basilar.checks.samples import Samples
+from basilar.data.signal import Signal
 from basilar.data.sound import Sound
-from basilar.plot.axes import COLUMNS, time_axes
+from basilar.plot.axes import COLUMNS, set_title, time_axes
 
 
-def waveform(sound: Sound, ax: Axes | None = None) -> Axes:
+def waveform(sound: Sound, ax: Axes | None = None, *, title: str | None = None) -> Axes:
     """Pressure against time."""
     ax = time_axes(ax, 0, sound.duration)
     ax.set_ylabel("pressure (Pa)")
-    step = len(sound) // (4 * COLUMNS)
-    for row in np.atleast_2d(sound.samples):
+    set_title(ax, title, "")
+    _draw(ax, sound.samples, sound.fs, 0, 0.6)
+    return ax
+
+
+def traces(signal: Signal, ax: Axes | None = None, *, title: str | None = None) -> Axes:
+    """A line for each row of a signal, such as a population's response in each ear."""
+    ax = time_axes(ax, signal.start, signal.start + signal.shape[-1] / signal.fs)
+    ax.set_ylabel(signal.unit)
+    set_title(ax, title, signal.name)
+    _draw(ax, signal.values, signal.fs, signal.start, 1)
+    return ax
+
+
+def _draw(ax: Axes, values: Samples, fs: float, start: float, width: float) -> None:
+    step = values.shape[-1] // (4 * COLUMNS)
+    for index in np.ndindex(values.shape[:-1]):
+        row = values[index]
         if step < 2:
-            ax.plot(np.arange(len(row)) / sound.fs, row, linewidth=0.6)
+            ax.plot(start + np.arange(len(row)) / fs, row, linewidth=width)
             continue
         starts = np.arange(0, len(row), step)
         extremes = [np.minimum.reduceat(row, starts), np.maximum.reduceat(row, starts)]
-        ax.plot(np.repeat(starts / sound.fs, 2), np.ravel(extremes, order="F"), linewidth=0.6)
-    return ax
+        ax.plot(np.repeat(start + starts / fs, 2), np.ravel(extremes, order="F"), linewidth=width)

@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from basilar import _core
 from basilar.checks.arguments import as_flag, as_number, as_threads, check_count
+from basilar.checks.extras import require
 from basilar.checks.samples import Samples
+from basilar.data.export import export_outputs, saves_as_export
 from basilar.data.sound import Sound
 from basilar.io.archive import Archive, read_archive, write_archive
 from basilar.io.open_files import PathOrFile
@@ -198,13 +200,33 @@ class Spikegram:
             solver=last.solver,
         )
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, title: str | None = None) -> "Axes":
         from basilar.plot import spikegram
 
-        return spikegram(self, ax)
+        return spikegram(self, ax, title=title)
 
     def save(self, path: PathOrFile) -> None:
+        """Write an .npz file; or the spikes alone, for other programs, as .mat or .csv."""
+        if saves_as_export(path):
+            return export_outputs(path, {"spikes": self}, {"source": self.source})
         write_archive(path, *self._to_archive())
+
+    def to_pandas(self) -> Any:
+        """A `pandas.DataFrame` with a row for each spike, whose `time` is in s and `cf` in Hz."""
+        return require("pandas", "export").DataFrame(self._columns(slice(None)))
+
+    def _columns(self, rows: slice) -> dict[str, NDArray[Any]]:
+        sample, channel = self.sample[rows], self.channel[rows]
+        columns: dict[str, NDArray[Any]] = {
+            "time": sample / self.fs,
+            "sample": sample,
+            "channel": channel,
+        }
+        return columns | {"cf": self.cf[channel], "amplitude": self.amplitude[rows]}
+
+    def _to_matlab(self) -> dict[str, Any]:
+        names = ("times", "channel", "amplitude", "cf", "fs", "duration")
+        return {name: getattr(self, name) for name in names}
 
     def _to_archive(self) -> Archive:
         meta, arrays = self.dictionary._to_entries()

@@ -19,14 +19,17 @@ double erb(const Carfac& p, double hz) { return (p.erb_break_hz + hz) / p.erb_q;
 
 std::vector<double> pole_frequencies(const Carfac& p, double fs) {
   std::vector<double> poles;
-  const double top = p.first_pole_angle * fs / (2 * kPi);
-  for (double hz = top; hz > p.min_pole_hz; hz -= p.erb_step * erb(p, hz)) {
+  const double top = p.high_hz.value_or(p.first_pole_angle * fs / (2 * kPi));
+  const double bottom = p.low_hz.value_or(p.min_pole_hz);
+  require(top < fs / 2, "high_hz, ", top, ", is not below the Nyquist frequency, ", fs / 2, " Hz");
+  for (double hz = top; hz > bottom; hz -= p.erb_step * erb(p, hz)) {
     require(poles.size() < kMaxPoles, "an erb_step of ", p.erb_step, " gives more than ", kMaxPoles,
             " channels; the usual range is 0.1 to 1");
     poles.push_back(hz);
   }
-  require(poles.size() >= 2, "fewer than two channels lie between min_pole_hz, ", p.min_pole_hz,
-          ", and the first pole, which is at ", top, " Hz at this sample rate");
+  require(poles.size() >= 2, "fewer than two channels lie between ",
+          p.low_hz ? "low_hz, " : "min_pole_hz, ", bottom, ", and the first pole, which is at ",
+          top, " Hz at this sample rate");
   std::ranges::reverse(poles);
   return poles;
 }
@@ -47,7 +50,9 @@ Resonator design_resonator(const Carfac& p, double hz, double fs) {
   if (!(stage.range >= 0)) {
     const double room = 4 * p.erb_q * (p.max_damping - 0.75 * p.min_damping) - 1;
     fail("the channel at ", hz, " Hz would gain by being damped: ",
-         room > 0 ? concat("min_pole_hz must be at least ", p.erb_break_hz / room, ", or ") : "",
+         room > 0 ? concat(p.low_hz ? "low_hz" : "min_pole_hz", " must be at least ",
+                           p.erb_break_hz / room, ", or ")
+                  : "",
          "max_damping must be further above min_damping");
   }
   return stage;

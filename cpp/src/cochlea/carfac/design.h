@@ -7,6 +7,7 @@
 
 #include "basilar/carfac.h"
 #include "cochlea/carfac/kernel.h"
+#include "pipeline/port.h"
 
 namespace basilar::carfac {
 
@@ -51,6 +52,7 @@ struct Coefficients {
 
 // The parts of the design. Those after the first need the channels.
 void design_cascade(const Carfac& parameters, double fs, Coefficients& design);
+std::vector<FiberRun> fiber_runs(const Carfac& p);
 void design_hair_cells(const Carfac& parameters, double fs, Coefficients& design);
 void design_agc(const Carfac& parameters, double fs, Coefficients& design);
 

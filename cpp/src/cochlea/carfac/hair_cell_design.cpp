@@ -70,6 +70,15 @@ void design_synapse(const Carfac& p, double fs, Coefficients& design) {
 
 }  // namespace
 
+std::vector<FiberRun> fiber_runs(const Carfac& p) {
+  std::vector<FiberRun> runs;
+  for (FiberClass kind : {FiberClass::high, FiberClass::medium, FiberClass::low}) {
+    const std::size_t i = runs.size();
+    runs.push_back({kind, 1, kHealthyFibers[i], p.fiber_survival[i % p.fiber_survival.size()]});
+  }
+  return runs;
+}
+
 void design_hair_cells(const Carfac& p, double fs, Coefficients& design) {
   HairCell& cell = design.constants.cell;
   cell.style = static_cast<Style>(p.ihc);

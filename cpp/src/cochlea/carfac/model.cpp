@@ -102,12 +102,12 @@ class CarfacModel final : public ModelWith<CarfacModel, Carfac> {
 
   std::vector<Port> ports() const override {
     const Carfac::Ihc ihc = parameters_.ihc;
-    return {{"ihc", ""},
-            {"bm", "", Kind::motion},
-            {"ohc", ""},
-            {"agc", ""},
-            {"undamping", ""},
-            {.name = "receptor", .unit = "", .present = ihc >= Carfac::Ihc::two_cap},
+    return {{"ihc", "a.u."},
+            {"bm", "a.u.", Kind::motion},
+            {"ohc", "a.u."},
+            {"agc", "a.u."},
+            {"undamping", "a.u."},
+            {.name = "receptor", .unit = "a.u.", .present = ihc >= Carfac::Ihc::two_cap},
             {.name = "rate",
              .unit = "1/s",
              .kind = Kind::rate,
@@ -117,6 +117,11 @@ class CarfacModel final : public ModelWith<CarfacModel, Carfac> {
   static void declare(Parameters& p, Fields& field) {
     field.choice("ihc", p.ihc, "The hair cell: a rectifier, or that of version 1, 2 or 3.",
                  {"hwr", "one_cap", "two_cap", "synapse"});
+    field("low_hz", p.low_hz, "No channel lies below it. It replaces `min_pole_hz`.", "Hz",
+          kPositive);
+    field("high_hz", p.high_hz,
+          "The top channel, where the cascade starts. It replaces `first_pole_angle`.", "Hz",
+          kPositive);
     declare_ears(p.ears, field);
     field("ohc_health", p.ohc_health,
           "One number, or one for each channel, each ear, or both. It acts through the gain "
@@ -137,6 +142,10 @@ class CarfacModel final : public ModelWith<CarfacModel, Carfac> {
   void validate() const {
     const Carfac& p = parameters_;
     check_lists(p);
+    require(!p.low_hz || p.min_pole_hz == Carfac{}.min_pole_hz,
+            "give low_hz or min_pole_hz, not both");
+    require(!p.high_hz || p.first_pole_angle == Carfac{}.first_pole_angle,
+            "give high_hz or first_pole_angle, not both");
     require(p.erb_q > p.erb_step, "erb_q, ", p.erb_q, ", must be above erb_step, ", p.erb_step);
     require(p.min_damping < p.max_damping, "min_damping, ", p.min_damping,
             ", must be below max_damping, ", p.max_damping);
@@ -158,6 +167,7 @@ class CarfacModel final : public ModelWith<CarfacModel, Carfac> {
     healthy.ears = 1;
     healthy.ohc_health = healthy.fiber_survival = {1};
     healthy.audiogram = {};
+    healthy.low_hz = healthy.high_hz = {};
     return make(healthy);
   }
 };

@@ -65,6 +65,7 @@ class CarfacDesign final : public Design {
     design_agc(p, info_.fs, design_);
     const bool synapse = p.ihc == Carfac::Ihc::synapse;
     if (synapse) info_.ports.back().leading.push_back(kFiberClasses);
+    if (synapse) info_.ports.back().fiber_runs = fiber_runs(p);
     info_.set_cf(design_.cf);
     info_.coupled = true;
     info_.cost = 0.3 * p.ears * (design_.in_double ? 3 : 1) * (synapse ? 2 : 1);

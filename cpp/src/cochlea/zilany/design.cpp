@@ -5,6 +5,12 @@
 namespace basilar {
 namespace {
 
+double health_at(const std::vector<double>& health, int ear, std::size_t channel,
+                 std::size_t channels) {
+  if (health.size() % channels != 0) return health[ear % health.size()];
+  return health[(ear * channels + channel) % health.size()];
+}
+
 class ZilanyDesign final : public Design {
  public:
   ZilanyDesign(const Zilany2014& p, std::vector<double> cf, const Upstream& sound)
@@ -18,8 +24,8 @@ class ZilanyDesign final : public Design {
     if (!p.audiogram.hz.empty()) info_.hearing_loss = fit_audiogram(p, sound.ear, cf, sound.fs);
     const std::vector<ChannelLoss>& fit = info_.hearing_loss;
     for (std::size_t i = 0; i < cf.size(); ++i) {
-      const double cohc = fit.empty() ? p.cohc[i % p.cohc.size()] : fit[i].ohc;
-      const double cihc = fit.empty() ? p.cihc[i % p.cihc.size()] : fit[i].ihc;
+      const double cohc = fit.empty() ? health_at(p.cohc, sound.ear, i, cf.size()) : fit[i].ohc;
+      const double cihc = fit.empty() ? health_at(p.cihc, sound.ear, i, cf.size()) : fit[i].ihc;
       health_.push_back({cohc, cihc});
       channels_.push_back(design_zilany_channel(species_, cf[i], cohc, cihc, sound.fs));
     }

@@ -17,9 +17,11 @@ constexpr double kSlackBelow = 0.1, kSlackAbove = 100;
 constexpr double kMinRate = 100e3, kMaxRate = 500e3;
 constexpr double kSamplesPerCycle = 5;
 
-void check_health(std::string_view name, const std::vector<double>& values, std::size_t channels) {
-  require(values.size() == 1 || values.size() == channels, name,
-          " must be one number or one for each of the ", channels, " CFs, not ", values.size());
+void check_health(std::string_view name, std::size_t count, std::size_t channels,
+                  std::size_t ears) {
+  require(count == 1 || count == channels || count == ears || count == ears * channels, name,
+          " must be one number or one for each of the ", channels, " CFs",
+          ears == 2 ? ", each ear, or both" : "", ", not ", count);
 }
 
 class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
@@ -35,7 +37,8 @@ class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
     channel_fields(p.channels, field);
     field.choice("species", p.species, "Glasberg's human tuning is broader than Shera's.",
                  {"cat", "human_shera", "human_glasberg"});
-    field("cohc", p.cohc, "The outer hair cells' health: one number, or one for each CF.", "",
+    field("cohc", p.cohc,
+          "The outer hair cells' health: one number, or one for each CF, each ear, or both.", "",
           kFraction);
     field("cihc", p.cihc, "The same for the inner hair cells.", "", kFraction);
     audiogram_fields(p.audiogram, field);
@@ -53,8 +56,8 @@ class ZilanyModel final : public ModelWith<ZilanyModel, Zilany2014> {
     for (double cf : channels.cf) check_range("a CF", cf);
     const std::size_t count =
         given ? channels.cf.size() : channels.num_channels.value_or(kDefaultChannels);
-    check_health("cohc", parameters_.cohc, count);
-    check_health("cihc", parameters_.cihc, count);
+    check_health("cohc", parameters_.cohc.size(), count, parameters_.ears);
+    check_health("cihc", parameters_.cihc.size(), count, parameters_.ears);
     check_audiogram(parameters_.audiogram, parameters_.ears);
     require(parameters_.audiogram.hz.empty() || std::min(std::ranges::min(parameters_.cohc),
                                                          std::ranges::min(parameters_.cihc)) == 1,

@@ -24,6 +24,7 @@ class SitesDesign final : public Design {
         declare_random_trains(info_, 1.0 * classes * fibers_in_class, upstream.trials);
     planes = {info_.ears, upstream.trials, classes * fibers_in_class};
     planes.shape(info_.ports);
+    multiply_fiber_runs(info_, fibers_in_class);
     info_.block = 512;
     constexpr double kNanosecondsForFiberSecond = 10000;
     info_.cost = 0.3 * classes * info_.ears + trains * kNanosecondsForFiberSecond / info_.fs;

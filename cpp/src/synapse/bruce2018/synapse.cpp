@@ -19,6 +19,7 @@ constexpr Threshold kThresholds[] = {
 PowerLawSettings settings_for(const Bruce2018& p) {
   const Threshold threshold = kThresholds[static_cast<int>(p.mapping)];
   return {.fibers = count_fibers(p.population.choice),
+          .fiber_runs = fiber_runs(p.population.choice),
           .max_trains = 4000000,
           .drives = 1,
           .law = p.power_law,

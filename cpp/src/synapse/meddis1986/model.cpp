@@ -27,6 +27,9 @@ struct Preset {
 constexpr Preset kPresets[] = {
     {5, 300, 2000, 11.9}, {10, 3000, 1000, 11.9}, {100, 6000, 2000, 20 * 11.9}, {0, 0, 0, 11.9}};
 
+constexpr FiberClass kClasses[] = {FiberClass::high, FiberClass::medium, FiberClass::high,
+                                   FiberClass::unknown};
+
 Constants constants_of(const Meddis1986& p) {
   const Preset& preset = kPresets[static_cast<int>(p.preset)];
   return {p.A.value_or(preset.A), p.B.value_or(preset.B), p.g.value_or(preset.g),
@@ -65,10 +68,12 @@ class MeddisStage final : public Stage {
 
 class MeddisDesign final : public Design {
  public:
-  MeddisDesign(const Constants& k, double gain, bool filtered, const Upstream& upstream)
+  MeddisDesign(const Constants& k, double gain, bool filtered, FiberClass fiber,
+               const Upstream& upstream)
       : filtered_(filtered) {
     info_ = upstream.continued;
     info_.cost = 0.15 * info_.ears;
+    info_.ports[0].fiber_runs = {{fiber}};
 
     const auto step = [&](double rate) { return static_cast<float>(rate / upstream.fs); };
     coefficients_ = {static_cast<float>(gain),
@@ -141,7 +146,8 @@ class MeddisModel final : public ModelWith<MeddisModel, Meddis1986> {
     const double threshold = kPresets[static_cast<int>(parameters_.preset)].threshold_rms;
     return std::make_unique<MeddisDesign>(
         constants, calibrated_gain(parameters_.calibration, upstream, threshold),
-        is_filtered(parameters_.calibration, upstream), upstream);
+        is_filtered(parameters_.calibration, upstream),
+        kClasses[static_cast<int>(parameters_.preset)], upstream);
   }
 };
 

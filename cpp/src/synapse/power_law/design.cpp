@@ -39,6 +39,7 @@ PowerLawDesign::PowerLawDesign(const PowerLawSettings& given, const Upstream& up
       declare_random_trains(info_, settings.fibers, upstream.trials, settings.max_trains);
   planes = {info_.ears, upstream.trials, settings.fibers};
   planes.shape(info_.ports);
+  for (Port& port : info_.ports) port.fiber_runs = settings.fiber_runs;
   info_.latency = kHeldSteps / kStepRate;
   constexpr double kNanosecondsForFiberSecond = 12000;
   info_.cost = 0.5 * info_.ears + trains * kNanosecondsForFiberSecond / info_.fs;

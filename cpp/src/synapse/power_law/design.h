@@ -19,6 +19,7 @@ double power_law_rate(double fs);
 
 struct PowerLawSettings {
   int fibers;
+  std::vector<FiberRun> fiber_runs;
   int max_trains;  // that fit in a few gigabytes
   int drives;      // in each ear: signals that its fibres share
   PowerLaw law;

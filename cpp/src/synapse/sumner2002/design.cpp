@@ -13,6 +13,9 @@ constexpr FiberType kFiberTypes[] = {{8, 4.48, 10},  {4.5, 3.2, 10}, {2.75, 4, 8
                                      {7, 2, 10},     {4.5, 0, 8},    {4, 2, 13},
                                      {4.25, 2.5, 9}, {2.75, 4, 8},   {2.75, 4.2, 6}};
 
+using enum FiberClass;
+constexpr FiberClass kClasses[] = {high, medium, low, high, high, medium, medium, low, low};
+
 // The RMS of a 1 kHz sine at the threshold of the HSR fibre.
 constexpr double kThresholdVelocity = 9.73e-7, kThresholdPotential = 7.27e-4;
 
@@ -36,6 +39,10 @@ SumnerDesign::SumnerDesign(const Sumner2002& p, const Upstream& upstream)
   info_ = upstream.continued;
   const Port& source = upstream.source();
   info_.cost = 0.6 * source.planes();
+  for (Port& port : info_.ports) {
+    port.fiber_runs = {
+        {kClasses[static_cast<int>(p.fiber)], port.kind == Kind::spikes ? fibers : 1}};
+  }
 
   const bool gives_potential = source.kind == Kind::potential;
   const bool adapted = upstream.model && p.calibration.calibrate;

@@ -39,6 +39,7 @@ std::vector<int> types_in(const FiberChoice& choice) {
 
 PowerLawSettings settings_for(const Zilany2014Synapse& p) {
   return {.fibers = count_fibers(p.choice),
+          .fiber_runs = fiber_runs(p.choice),
           .max_trains = 1000000,
           .drives = static_cast<int>(types_in(p.choice).size()),
           .law = p.power_law,

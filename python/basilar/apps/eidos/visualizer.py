@@ -96,7 +96,7 @@ def _read(path: str) -> tuple[dict[str, NDArray[Any]], NDArray[Any] | None]:
 def _draw(figure: Any, panels: dict[str, NDArray[Any]], cf: Any, flags: Namespace) -> None:
     from matplotlib import colors, pyplot
 
-    from basilar.plot.axes import COLUMNS, channel_axis
+    from basilar.plot.axes import COLUMNS, ChannelAxis
 
     block, scale = 1, 1.0
     if flags.time_smooth:
@@ -128,7 +128,7 @@ def _draw(figure: Any, panels: dict[str, NDArray[Any]], cf: Any, flags: Namespac
             xlim=(start * scale, end * scale), xlabel="time (s)" if flags.time_smooth else "column"
         )
         ax.set_title(name, loc="left", fontsize="medium", parse_math=False)
-        channel_axis(ax, cf, len(values))
+        ChannelAxis(ax, cf, len(values)).place(drawn)
         if flags.show_colorbar:
             figure.colorbar(drawn, ax=ax, pad=0.01)
 

@@ -46,11 +46,9 @@ def _spikegrams(comparison: Comparison) -> Figure:
     figure, (top, *others) = _panels(3, 1, 6, sharex=True)
     for ax, (label, code) in zip(others, comparison.codes.items(), strict=True):
         code.plot(ax)
-        ax.set_title(f"{label}: {len(code)} spikes, {code.snr_db:.1f} dB", loc="left")
+        ax.set_title(f"{label}: {len(code)} spikes, {code.snr_db:.1f} dB")
     Sound(comparison.example.samples, comparison.codes["GT"].fs).plot(top)
-    top.set_title(
-        comparison.example.key.encode(errors="replace").decode(), loc="left", parse_math=False
-    )
+    top.set_title(comparison.example.key.encode(errors="replace").decode(), parse_math=False)
     top.set_ylabel("amplitude")
     for ax in top, *others:
         ax.label_outer()

@@ -14,9 +14,12 @@ from basilar.corpus.folder import MANIFEST
 from basilar.corpus.inputs import count_by_suffix, names_many
 from basilar.corpus.runner import Report
 from basilar.corpus.stamp import make_stamp
-from basilar.io.archive import Archive, write_archive
+from basilar.data.export import is_export, prepare_export
+from basilar.io.archive import write_archive
 from basilar.io.atomic import StrPath
 from basilar.io.overwrite import check_output
+from basilar.pipeline.result import Result
+from basilar.sparse.spikegram import Spikegram
 
 _NAMED = 10  # the manifest has the rest
 
@@ -27,7 +30,10 @@ Inputs = Annotated[
     ),
 ]
 Output = Annotated[
-    Path, output_option("An .npz file for one sound; else a folder, which will mirror the inputs.")
+    Path,
+    output_option(
+        "An .npz, .mat or .csv file for one sound; else a folder, which will mirror the inputs."
+    ),
 ]
 SourceFs = Annotated[
     float | None,
@@ -44,12 +50,12 @@ Scheduler = Annotated[
 
 def is_one_file(inputs: list[Path], output: Path, scheduler: str | None) -> bool:
     many = len(inputs) > 1 or names_many(inputs[0]) or scheduler is not None
-    if output.suffix.lower() == ".npz":
+    if output.suffix.lower() == ".npz" or is_export(output):
         if many:
             raise ValueError(f"a corpus goes into a folder, not into the one file {output}")
         return True
     if not output.is_dir() and (output.exists() or (output.suffix and not many)):
-        raise ValueError(f"the output {output} must end in .npz, or be a folder")
+        raise ValueError(f"the output {output} must end in .npz, .mat or .csv, or be a folder")
     return False
 
 
@@ -63,12 +69,27 @@ def claim_output(
         return existing.objection if existing else None
 
     stamp = make_stamp(recording, quick=True)
-    check_output(output, overwrite, objection, [recording, *inputs])
+    check_output(
+        output,
+        overwrite,
+        prepare_export(output) if is_export(output) else objection,
+        [recording, *inputs],
+    )
     return stamp
 
 
-def save_stamped(output: Path, archive: Archive, stamp: dict[str, Any]) -> None:
+def save_stamped(output: Path, made: Result | Spikegram, stamp: dict[str, Any]) -> None:
+    if is_export(output):
+        return made.save(output)
+    archive = made._to_archive()
     write_archive(output, archive.kind, archive.meta | {"stamp": stamp}, archive.arrays)
+
+
+def show_result(output: Path, result: Result) -> None:
+    for saved in result.values():
+        print(f"{typer.format_filename(output)}: {str(saved).strip('<>')}")
+    if (heard := result.config["source"].get("db_spl")) is not None:
+        show_levels([heard], result.config["level"] is not None)
 
 
 def show_levels(levels: Collection[float], given: bool) -> None:

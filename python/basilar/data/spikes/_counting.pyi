@@ -28,6 +28,14 @@ def sum_squared_counts(
     state: _Ints,
     sums: _Ints,
 ) -> None: ...
+def count_cross_pairs(
+    firsts: _Ints,
+    first_counts: _Ints,
+    seconds: _Ints,
+    second_counts: _Ints,
+    span: int,
+    pairs: _Ints,
+) -> None: ...
 def count_pairs(
     events: _Events, cells: _Strides, rows: _Strides, ends: _Ints, runs: _Ints, pairs: _Ints
 ) -> None: ...

@@ -169,3 +169,31 @@ def count_pairs(const Spike[::1] events, Strides cells, Strides rows, int64_t[::
                     if not 0 <= run[2 * k] - sample < lags:
                         break
                     counts[run[2 * k] - sample] += weight * run[2 * k + 1]
+
+
+def count_cross_pairs(const int64_t[::1] firsts, const int64_t[::1] first_counts,
+                      const int64_t[::1] seconds, const int64_t[::1] second_counts, int64_t span,
+                      int64_t[:, ::1] pairs):
+    """Add to pairs[row, lag] the pairs of a spike of `firsts` and one `lag` later of `seconds`.
+
+    Both hold ascending values of row * span + sample, each with its count of spikes.
+    """
+    cdef Py_ssize_t i, j, start = 0, end = 0, lags = pairs.shape[1]
+    cdef int64_t first, weight, work = 0
+    cdef int64_t* counts
+    cdef const int64_t* later = &seconds[0]
+    cdef const int64_t* later_counts = &second_counts[0]
+    with nogil:
+        for i in range(firsts.shape[0]):
+            first, weight, counts = firsts[i], first_counts[i], &pairs[firsts[i] // span, 0]
+            while start < seconds.shape[0] and later[start] < first:
+                start += 1
+            while end < seconds.shape[0] and later[end] < first + lags:
+                end += 1
+            for j in range(start, end):
+                counts[later[j] - first] += weight * later_counts[j]
+            work += 1 + end - start
+            if work > 1 << 26:
+                work = 0
+                with gil:
+                    PyErr_CheckSignals()

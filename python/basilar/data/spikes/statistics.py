@@ -139,22 +139,61 @@ def shuffled_autocorrelogram(
     trains = spikes.fibers * spikes.trials
     if trains < 2:
         raise ValueError("a shuffled autocorrelogram needs several trials or fibers")
+    ends, lags = _lag_bins(spikes, dt, longest)
+    reach = min(int(ends[-1]), spikes.samples + 1)  # no two spikes are further apart
+    pairs = _pooled_pairs(spikes, reach)
+    pairs -= _pairs(spikes, reach, "trial", "fiber")
+    by_chance = _totals(spikes) ** 2.0 * (1 - 1 / trains) / max(spikes.samples, 1)
+    return Correlogram(_ratio(_in_lag_bins(pairs, pairs, ends), by_chance[..., None]), lags)
+
+
+def cross_correlogram(
+    spikes: SpikeTrains, dt: float = 0.00005, longest: float = 0.005
+) -> Correlogram:
+    """Pairs of a spike from each ear at the same CF, by lag out to ±`longest` seconds.
+
+    At a positive lag the right ear (1) fires after the left (0). `values` is (channels, lags), and
+    is 1 by chance. The bins are those of `shuffled_autocorrelogram`.
+    """
+    from basilar.data.spikes import _counting
+
+    if spikes.ears != 2:
+        raise ValueError("a cross-correlogram needs two ears: give the cochlea ears=2")
+    ends, lags = _lag_bins(spikes, dt, longest)
+    reach = min(int(ends[-1]), spikes.samples + 1)
+    span = spikes.samples + reach  # so that no pair reaches into the next channel
+    _core.require_memory(32 * len(spikes))
+    places = spikes.channel * np.int64(span) + (spikes.sample - spikes.first_sample)
+    left, right = (np.unique(places[spikes.ear == ear], return_counts=True) for ear in (0, 1))
+    earlier, later = _zeros(2, spikes.channels, reach)
+    if len(left[0]) and len(right[0]):
+        _counting.count_cross_pairs(*right, *left, span, earlier)
+        _counting.count_cross_pairs(*left, *right, span, later)
+    by_chance = _totals(spikes).prod(axis=0, dtype=float) / max(spikes.samples, 1)
+    return Correlogram(_ratio(_in_lag_bins(earlier, later, ends), by_chance[..., None]), lags)
+
+
+def _lag_bins(spikes: SpikeTrains, dt: float, longest: float) -> tuple[NDArray[np.int64], Floats]:
+    """The lag in samples at which each bin from 0 on ends, and the centres of all, in seconds."""
     grid = Grid.of("dt", max(dt, 1 / spikes.fs) if dt > 0 else dt, spikes.fs)
     side = math.floor(round(Grid.of("longest", longest, spikes.fs).samples / grid.samples, 6))
     # Bin k holds the lags from (k - 1/2) dt up to (k + 1/2) dt, and bin -k their negatives.
     _core.require_memory(48 * (spikes.ears * spikes.channels + 1) * side)
     ends = Grid(grid.numerator, 2 * grid.denominator).edges(range(2 * side + 1))[1::2]
-    reach = min(int(ends[-1]), spikes.samples + 1)  # no two spikes are further apart
-    pairs = _pooled_pairs(spikes, reach)
-    pairs -= _pairs(spikes, reach, "trial", "fiber")
-    up_to_ends = pairs.cumsum(axis=-1)[..., ends.clip(1, reach) - 1]
-    counts = np.diff(up_to_ends, prepend=0)
-    counts[..., 0] = 2 * counts[..., 0] - pairs[..., 0]
-    lags_in_bin = np.diff(ends, prepend=1 - ends[0])
-    by_chance = _totals(spikes) ** 2.0 * (1 - 1 / trains) / max(spikes.samples, 1)
-    values = _ratio(counts / lags_in_bin, by_chance[..., None])
-    lags = np.arange(-side, side + 1) * grid.samples / spikes.fs
-    return Correlogram(np.concatenate([values[..., :0:-1], values], axis=-1), lags)
+    return ends, np.arange(-side, side + 1) * grid.samples / spikes.fs
+
+
+def _in_lag_bins(
+    negative: NDArray[np.int64], positive: NDArray[np.int64], ends: NDArray[np.int64]
+) -> Floats:
+    """The mean count of each bin's lags. Both sides count from lag 0 on, sample by sample."""
+    last = ends.clip(1, positive.shape[-1]) - 1
+    before, after = (
+        np.diff(side.cumsum(-1)[..., last], prepend=0) for side in (negative, positive)
+    )
+    after[..., 0] += before[..., 0] - positive[..., 0]
+    widths = np.diff(ends, prepend=1 - ends[0])
+    return np.concatenate([(before / widths)[..., :0:-1], after / widths], axis=-1)
 
 
 def _end(spikes: SpikeTrains) -> int:

@@ -6,13 +6,22 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from basilar import _core
-from basilar.data.saved_outputs import RESULT_KIND, outputs_from_archive, outputs_to_archive
+from basilar.checks.extras import require
+from basilar.data.axes import (
+    FiberRuns,
+    Selection,
+    chosen_indices,
+    classes_of,
+    kept_runs,
+    saved_runs,
+)
+from basilar.data.saved_outputs import RESULT_KIND, outputs_from_archive, save_outputs
 from basilar.data.signal import Signal, is_axis
 from basilar.data.spikes.grid import Grid, first_sample_from
-from basilar.io.archive import read_archive, write_archive
+from basilar.io.archive import read_archive
 from basilar.io.open_files import PathOrFile
 
 if TYPE_CHECKING:
@@ -25,8 +34,6 @@ EVENT = np.dtype(
 
 _SAVED_COUNTS = ("channels", "fibers", "ears", "trials", "first_sample", "samples")
 _PIECE = 1 << 16
-
-Selection = int | slice | ArrayLike | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +55,7 @@ class SpikeTrains:
     first_sample: int
     samples: int
     name: str = ""
+    fiber_runs: FiberRuns = ()
 
     @property
     def sample(self) -> NDArray[np.int64]:
@@ -65,6 +73,11 @@ class SpikeTrains:
     @property
     def fiber(self) -> NDArray[np.int32]:
         return self.events["fiber"]
+
+    @property
+    def fiber_classes(self) -> NDArray[np.str_] | None:
+        """For each fibre, "low", "medium" or "high" by its spontaneous rate; None if not known."""
+        return classes_of(self.fiber_runs)
 
     @property
     def ear(self) -> NDArray[np.int32]:
@@ -97,6 +110,7 @@ class SpikeTrains:
         """Some of the trains, from `start` up to `end` seconds. Times stay as they are.
 
         Each axis takes an index, a slice, ascending indices or a mask, and is numbered anew from 0.
+        `fiber` also takes "low", "medium", "high" or a list of them, and `ear` "left" or "right".
         """
         first, last = self._samples_between(start, end)
         low, high = np.searchsorted(self.sample, [first, last])
@@ -106,7 +120,7 @@ class SpikeTrains:
             if chosen is None:
                 continue
             count = getattr(self, f"{axis}s")
-            kept = _indices(axis, chosen, count)
+            kept = chosen_indices(axis, chosen, count, self.fiber_runs)
             numbers = np.full(count, -1, np.int32)
             numbers[kept] = np.arange(len(kept))
             events = events.take(np.flatnonzero((numbers >= 0)[events[axis]]))
@@ -114,6 +128,8 @@ class SpikeTrains:
             changes[f"{axis}s"] = len(kept)
             if axis == "channel" and self.cf is not None:
                 changes["cf"] = self.cf[kept]
+            if axis == "fiber":
+                changes["fiber_runs"] = kept_runs(self.fiber_runs, kept)
         return replace(self, events=events, **changes)
 
     def bin(self, dt: float, by: str | Collection[str] = ()) -> Signal:
@@ -140,7 +156,10 @@ class SpikeTrains:
         for first in range(0, values.size, _PIECE):
             values.ravel()[first : first + _PIECE] = counts.ravel()[first : first + _PIECE]
         rate = self.fs * grid.denominator / grid.numerator
-        return Signal(values, rate, self.cf, "spikes", (bins.start + 0.5) / rate, self.name)
+        dims = (*(axis for axis, stride in zip(AXES, strides, strict=True) if stride), "time")
+        runs = self.fiber_runs if "fiber" in apart else ()
+        start = (bins.start + 0.5) / rate
+        return Signal(values, rate, self.cf, "spikes", start, self.name, None, dims, runs)
 
     def _pooled(self, *apart: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """The shape of an array by channel, ear if there are two, and the axes named; and for each
@@ -155,19 +174,42 @@ class SpikeTrains:
                 shape = (getattr(self, f"{axis}s"), *shape)
         return shape, strides
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """A raster. See `basilar.plot.raster` for `style`."""
         from basilar.plot import raster
 
-        return raster(self, ax)
+        return raster(self, ax, **style)
 
     def save(self, path: PathOrFile) -> None:
-        """Write the spikes alone. `Result.save` also records how they were made."""
-        write_archive(path, *outputs_to_archive({self.name or "spikes": self}, {}))
+        """Write the spikes alone, as .npz, .mat or .csv. `Result.save` records their making too."""
+        save_outputs(path, {self.name or "spikes": self}, {})
+
+    def to_pandas(self) -> Any:
+        """A `pandas.DataFrame` with a row for each spike, whose `time` is in s and `cf` in Hz."""
+        return require("pandas", "export").DataFrame(self._columns(slice(None)))
+
+    def _columns(self, rows: slice) -> dict[str, NDArray[Any]]:
+        events = self.events[rows]
+        sample, channel, fiber = events["sample"], events["channel"], events["fiber"]
+        columns = {"time": sample / self.fs, "sample": sample, "channel": channel}
+        columns |= {} if self.cf is None else {"cf": self.cf[channel]}
+        columns["fiber"] = fiber
+        if self.fiber_runs:
+            names, counts = zip(*self.fiber_runs, strict=True)
+            run = np.searchsorted(np.cumsum(counts), fiber, "right")
+            columns["fiber_class"] = np.array(names, object)[run]
+        return columns | {"ear": events["ear"], "trial": events["trial"]}
+
+    def _to_matlab(self) -> dict[str, Any]:
+        names = ("times", *reversed(AXES), "cf", "fiber_classes", "fs", "start", "duration")
+        return {name: getattr(self, name) for name in (*names, *(f"{axis}s" for axis in AXES))}
 
     @staticmethod
     def load(path: PathOrFile) -> "SpikeTrains":
         """Read the spikes that `save` or `Result.save` wrote for one clip."""
-        result = read_archive(path, {RESULT_KIND: lambda it: outputs_from_archive(it, SpikeTrains)})
+        result = read_archive(
+            path, {RESULT_KIND: lambda it: outputs_from_archive(it, OUTPUT_TYPES)}
+        )
         found = [output for output in result.values() if isinstance(output, SpikeTrains)]
         if len(found) != 1:
             raise ValueError(f"{path} does not hold just one clip's spikes; use Result.load")
@@ -188,7 +230,9 @@ class SpikeTrains:
         return replace(first, events=raw.view(EVENT), samples=end - first.first_sample)
 
     def _to_saved(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        meta = {name: getattr(self, name) for name in ("fs", *_SAVED_COUNTS)}
+        meta: dict[str, Any] = {"type": "spikes"}
+        meta |= {name: getattr(self, name) for name in ("fs", *_SAVED_COUNTS)}
+        meta |= {"fiber_runs": self.fiber_runs} if self.fiber_runs else {}
         return meta, {"": self.events} | ({} if self.cf is None else {"cf": self.cf})
 
     @staticmethod
@@ -199,7 +243,7 @@ class SpikeTrains:
         spikes = SpikeTrains(arrays[""], meta["fs"], arrays.get("cf"), name=name, **counts)
         if fault := spikes._fault():
             raise ValueError(f"its output {name} is malformed: {fault}")
-        return spikes
+        return replace(spikes, fiber_runs=saved_runs(meta, spikes.fibers))
 
     def __len__(self) -> int:
         return len(self.events)
@@ -252,11 +296,4 @@ class SpikeTrains:
         return None
 
 
-def _indices(axis: str, chosen: Any, count: int) -> NDArray[np.int64]:
-    try:
-        kept = np.atleast_1d(np.arange(count)[list(chosen) if type(chosen) is tuple else chosen])
-    except IndexError as error:
-        raise IndexError(f"{axis}={chosen!r} does not fit {count} {axis}s: {error}") from None
-    if kept.ndim != 1 or len(kept) == 0 or (np.diff(kept) <= 0).any():
-        raise ValueError(f"{axis}={chosen!r} must pick at least one {axis}, in ascending order")
-    return kept
+OUTPUT_TYPES = {"signal": Signal, "spikes": SpikeTrains}

@@ -1,0 +1,31 @@
+"""The summed response of many cells."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from basilar.models.model import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Population(Model, name="population"):
+    """The firing rate summed over channels and fibres, as a distant electrode picks it up.
+
+    Its output `rate` has one channel; ears and trials stay apart. It sums the `mean_rate` of the
+    model before, or else its main rate or spikes, or the output that `input` names.
+
+    Each modelled fibre counts once, and CARFAC's three count 500, 350 and 250 times. `fibers` says
+    instead how many they stand for at each CF, and `low`, `medium` and `high` do so by spontaneous
+    rate. `survival` is the part that is left, and `low_survival` and the like multiply it for one
+    class. Each of these is one number, or one for each CF.
+    """
+
+    input: str = ""
+    fibers: ArrayLike | None = None
+    low: ArrayLike | None = None
+    medium: ArrayLike | None = None
+    high: ArrayLike | None = None
+    survival: ArrayLike = 1.0
+    low_survival: ArrayLike = 1.0
+    medium_survival: ArrayLike = 1.0
+    high_survival: ArrayLike = 1.0
