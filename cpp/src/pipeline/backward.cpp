@@ -108,6 +108,9 @@ class Backpropagation {
     StageSetup setup = {node.channels, samples, wanted, seed, 0};
     setup.parameters = parameters_of(plan_, index, clip_.parameters);
     node.pass = design->open_backward(setup);
+    // Only a later stage would mind in what order the channels are recomputed.
+    setup.any_order = std::ranges::none_of(
+        plan_.nodes, [&](const PlanNode& other) { return other.runs() && other.parent == index; });
     node.checkpoints.push_back(design->open(setup));
     const auto last =
         static_cast<int>(given_before(index, chunks_) - given_before(index, chunks_ - 1));
@@ -191,8 +194,8 @@ class Backpropagation {
     for (std::size_t output = 0; output < readers_.size(); ++output) {
       const auto [node, port] = plan_.sources[output];
       const Chunk& chunk = nodes_[node].chunk;
-      readers_[output].read(clip_.grad_outputs[output], chunk.first_output, chunk.given,
-                            chunk.grad_outputs.signals[port], chunk.first_output - chunk.given);
+      readers_[output].read_backward(clip_.grad_outputs[output], chunk.first_output, chunk.given,
+                                     chunk.grad_outputs.signals[port]);
     }
   }
 

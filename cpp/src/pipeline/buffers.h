@@ -47,20 +47,48 @@ class RowReader {
   // There are more rows than the processor follows by itself, so `next` says where to prefetch.
   void read(const Input& input, std::int64_t first, int samples, const Block& to,
             std::int64_t next) const {
-    const std::int64_t end = std::min(next + samples, input.samples);
     for (const auto [row, lane, count] : runs_) {
       const float* rows = input.data + row * input.row_stride;
       transpose_(
           {rows + first, input.row_stride, to.data + lane, to.stride, count, samples, false});
-      for (int i = 0; i < count; ++i) {
-        for (std::int64_t n = std::max<std::int64_t>(next, 0); n < end; n += kLanes) {
-          __builtin_prefetch(rows + i * input.row_stride + n, 0, 2);
+      prefetch(input, row, count, next, samples);
+    }
+  }
+
+  // The same from the rows' ends toward their starts, which the processor does not foresee. Memory
+  // is then read fastest a row at a time, so some rows are copied before they are transposed.
+  void read_backward(const Input& input, std::int64_t first, int samples, const Block& to) const {
+    constexpr int kColumns = 256;
+    alignas(kCacheLine) float copy[kLanes][kColumns];
+    for (const auto [row, lane, count] : runs_) {
+      const int rows = std::min(count, kLanes);
+      for (int done = 0; done < count; done += kLanes) {
+        const int start = std::min(done, count - rows);  // the last rows may overlap
+        const float* from = input.data + (row + start) * input.row_stride + first;
+        for (int n = 0; n < samples; n += kColumns) {
+          const int columns = std::min(kColumns, samples - n);
+          for (int i = 0; i < rows; ++i)
+            std::copy_n(from + i * input.row_stride + n, columns, copy[i]);
+          transpose_(
+              {copy[0], kColumns, to.from(n).data + lane + start, to.stride, rows, columns, false});
         }
+        prefetch(input, row + done, start + rows - done, first - samples, samples);
       }
     }
   }
 
  private:
+  // Inlined, since GCC drops a call of a function that only prefetches.
+  [[gnu::always_inline]] static void prefetch(const Input& input, int first_row, int rows,
+                                              std::int64_t first, int samples) {
+    const std::int64_t end = std::min(first + samples, input.samples);
+    for (int row = first_row; row < first_row + rows; ++row) {
+      for (std::int64_t n = std::max<std::int64_t>(first, 0); n < end; n += kLanes) {
+        __builtin_prefetch(input.data + row * input.row_stride + n, 0, 2);
+      }
+    }
+  }
+
   struct Run {  // of neighbouring rows in neighbouring lanes
     int row, lane, count;
   };
