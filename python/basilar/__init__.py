@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from basilar import _core
+from basilar.corpus.datasets.outputs import OutputFolder as OutputFolder
 from basilar.corpus.datasets.shd import write_shd as write_shd
 from basilar.corpus.eeg import eeg_corpus as eeg_corpus
 from basilar.corpus.eeg import eeg_predictor as eeg_predictor

@@ -32,3 +32,20 @@ class Fatal(Extraction):
         if any("fatal" in Path(path).name for path in paths):
             os.kill(os.getpid(), signal.SIGKILL)
         return super().run(paths, clip, threads)
+
+
+def kaldi_folder(folder, segments, suffix="flac", seconds=2):
+    """`segments` maps each utterance to (recording, start, end). Its name is LABEL_SPEAKER_..."""
+    names = sorted({recording for recording, _, _ in segments.values()})
+    for seed, name in enumerate(names):
+        if not Path(folder, f"{name}.{suffix}").exists():
+            record(f"{folder}/{name}.{suffix}", seed, seconds=seconds)
+    tables = {
+        "wav.scp": {name: [f"{name}.{suffix}"] for name in names},
+        "segments": segments,
+        "text": {key: key.split("_")[:1] for key in segments},
+        "utt2spk": {key: key.split("_")[1:2] for key in segments},
+    }
+    for name, rows in tables.items():
+        lines = (" ".join(map(str, [key, *values])) + "\n" for key, values in rows.items())
+        Path(folder, name).write_text("".join(lines))

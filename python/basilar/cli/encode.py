@@ -10,6 +10,7 @@ from basilar.cli.common.corpus_run import (
     Inputs,
     Output,
     Scheduler,
+    Shards,
     SourceFs,
     claim_output,
     is_one_file,
@@ -78,13 +79,14 @@ def encode(
     level: Level = None,
     channel: FileChannel = None,
     source_fs: SourceFs = None,
+    shards: Shards = False,
     overwrite: Overwrite = False,
     device: Device = "cpu",
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Turn a sound or a corpus into sparse codes of spikes."""
-    one_file = is_one_file(inputs, output, scheduler)
+    one_file = is_one_file(inputs, output, scheduler, shards)
     chosen = _solver(
         solver,
         snr_db=snr_db,
@@ -107,7 +109,7 @@ def encode(
     }
     if not one_file:
         run = partial(encode_corpus, inputs, output, overwrite=overwrite, scheduler=scheduler)
-        return show_run(output, partial(run, **options), level)
+        return show_run(output, partial(run, shards=shards, **options), level)
     stamp = claim_output(output, inputs[0], "spikegram", overwrite, [dictionary])
     code = encode_file(inputs[0], **options)
     save_stamped(output, code, stamp)

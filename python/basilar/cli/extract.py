@@ -9,6 +9,7 @@ from basilar.cli.common.corpus_run import (
     Inputs,
     Output,
     Scheduler,
+    Shards,
     SourceFs,
     claim_output,
     is_one_file,
@@ -95,12 +96,16 @@ def extract(
     trials: Annotated[
         int | None, typer.Option(help="Independent repeats of the random models.")
     ] = None,
+    shards: Shards = False,
+    float16: Annotated[
+        bool, typer.Option("--float16", help="In shards, save signals and frames in 16 bits.")
+    ] = False,
     overwrite: Overwrite = False,
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Run auditory models on a sound or a corpus, and save their outputs."""
-    one_file = is_one_file(inputs, output, scheduler)
+    one_file = is_one_file(inputs, output, scheduler, shards or float16)
     if config is not None and models is not None:
         raise ValueError("give the models by --models or by --config, not both")
     base = (
@@ -130,7 +135,9 @@ def extract(
         run = partial(
             extract_corpus, inputs, output, pipeline, channel=channel, overwrite=overwrite
         )
-        return show_run(output, partial(run, scheduler=scheduler), level)
+        return show_run(
+            output, partial(run, scheduler=scheduler, shards=shards, float16=float16), level
+        )
     stamp = claim_output(output, inputs[0], RESULT_KIND, overwrite, [config, audiogram])
     result = extract_file(inputs[0], pipeline, channel=channel)
     if any(getattr(saved, "shape", ())[-1:] == (0,) for saved in result.values()):

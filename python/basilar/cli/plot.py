@@ -4,7 +4,8 @@ from typing import Annotated, Any
 import typer
 
 from basilar.cli.common.options import Overwrite, given, output_option
-from basilar.corpus.datasets.outputs import load_saved
+from basilar.corpus.datasets.outputs import Place, find_places, holds_many, load_saved
+from basilar.corpus.shards.parquet import ShardRow
 from basilar.data.axes import EARS
 from basilar.data.signal import Signal
 from basilar.data.sound import load
@@ -19,9 +20,16 @@ _MARK = "made by basilar plot"
 
 def plot(
     files: Annotated[
-        list[Path], typer.Argument(metavar="IN...", help="Saved .npz results, and audio files.")
+        list[Path],
+        typer.Argument(
+            metavar="IN...", help="Saved .npz results, output folders, and audio files."
+        ),
     ],
     output: Annotated[Path, output_option("The .png, .svg or .pdf to write.")],
+    key: Annotated[
+        list[str] | None,
+        typer.Option(help="Draw this recording of an output folder; repeat it for more."),
+    ] = None,
     vmin: Annotated[float | None, typer.Option(help="The low end of the colours.")] = None,
     vmax: Annotated[float | None, typer.Option(help="Their high end.")] = None,
     cmap: Annotated[str | None, typer.Option(help="A colour map of Matplotlib.")] = None,
@@ -30,7 +38,14 @@ def plot(
     """Draw results and sounds, one above the other."""
     require_suffix(output, ".png", ".svg", ".pdf")
     check_output(output, overwrite, unless_marked(_MARK, "basilar plot"), files)
-    panels = [panel for file in files for panel in _panels(file)]
+    if key and not any(map(holds_many, files)):
+        raise ValueError("--key picks from an output folder, and no input is one")
+    places: list[Place] = []
+    for file in files:
+        places += find_places(file, key or ()) if holds_many(file) else [file]
+        if len(places) > _MAX_PANELS and holds_many(file):
+            raise ValueError(f"a picture has up to {_MAX_PANELS} panels; pick from {file} by --key")
+    panels = [panel for place in places for panel in _panels(place)]
     if not 1 <= len(panels) <= _MAX_PANELS:
         raise ValueError(f"a picture has 1 to {_MAX_PANELS} panels, and these need {len(panels)}")
 
@@ -51,9 +66,9 @@ def plot(
         figure.savefig(temporary, format=output.name[-3:].lower(), metadata={"Creator": _MARK})
 
 
-def _panels(file: Path) -> list[tuple[str, Any]]:
-    name = typer.format_filename(file.name)
-    if file.suffix.lower() != ".npz":
+def _panels(file: Place) -> list[tuple[str, Any]]:
+    name = typer.format_filename(file.key if isinstance(file, ShardRow) else Path(file).name)
+    if isinstance(file, Path) and file.suffix.lower() != ".npz":
         return [(name, load(file))]
     saved = load_saved(file)
     if isinstance(saved, Spikegram):

@@ -11,7 +11,7 @@ from basilar.contrast.front_ends import FrontEnd
 from basilar.corpus.folder import read_manifest
 from basilar.corpus.job import Job
 from basilar.corpus.runner import Progress, run_corpus
-from basilar.corpus.source import Source
+from basilar.corpus.source import SoundInput, Source
 from basilar.corpus.stamp import digest
 from basilar.data.levels import at_level
 from basilar.data.resample import resample_blocks
@@ -31,10 +31,10 @@ class _Framing(Job):
         front_end = self.front_end
         return {"fs": front_end.fs, "level": front_end.level, "frames": front_end.settings()}
 
-    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]:
+    def run(self, paths: Sequence[SoundInput], clip: int, threads: int | None) -> list[Archive]:
         return [self._frames(path, clip, threads) for path in paths]
 
-    def _frames(self, path: str, clip: int, threads: int | None) -> Archive:
+    def _frames(self, path: SoundInput, clip: int, threads: int | None) -> Archive:
         # The level is set again after resampling, so that corpora of any rates have one bandwidth
         # and level. Setting it before takes out any offset, which would ring at the two ends.
         source = Source(path, self.front_end.level)

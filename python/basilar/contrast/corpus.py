@@ -18,7 +18,7 @@ from basilar.contrast.alignments import (
     is_transcript,
     read_alignment,
 )
-from basilar.corpus.inputs import files_below, find_recordings
+from basilar.corpus.inputs import files_below, whole_files
 from basilar.corpus.source import Source
 from basilar.corpus.stamp import content_digest
 from basilar.io.atomic import StrPath
@@ -73,7 +73,7 @@ class Corpus:
     def read(self) -> list[Utterance]:
         """The recordings that have an alignment. A warning counts the others."""
         recordings: dict[_Place, tuple[str, str]] = {}
-        for key, path, _ in find_recordings(self.folder):
+        for key, path, *_ in whole_files(self.folder):
             recordings.setdefault(_place(key), (key, path))  # a.wav beside a.flac is one recording
         alignments = _paired(recordings, self._find_alignments(recordings))
         unaligned = [path for place, (_, path) in recordings.items() if place not in alignments]

@@ -13,14 +13,15 @@ from basilar.checks.samples import Samples, as_rate
 from basilar.corpus.inputs import Inputs
 from basilar.corpus.job import Job
 from basilar.corpus.runner import Progress, Report, run_corpus
-from basilar.corpus.source import Source, check_channel
+from basilar.corpus.segments import Segment
+from basilar.corpus.source import SoundInput, Source, check_channel, origin_of
 from basilar.data.levels import refuse_dbfs
 from basilar.data.resample import resample_blocks
 from basilar.data.signal import Signal
 from basilar.data.sound import Sound
 from basilar.io.archive import Archive
 from basilar.io.atomic import StrPath
-from basilar.io.open_files import is_path
+from basilar.io.audio_file import Member
 from basilar.models.carney2015 import Carney2015
 from basilar.models.population import Population
 from basilar.models.zilany2014 import Zilany2014
@@ -96,15 +97,15 @@ class EegPrediction(Job):
     def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
         return self, self._settings() | {"channel": self.channel, "source_fs": fs}
 
-    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]:
+    def run(self, paths: Sequence[SoundInput], clip: int, threads: int | None) -> list[Archive]:
         return [self.predict(path, threads)._to_archive() for path in paths]
 
-    def predict(self, sound: Sound | StrPath, threads: int | None) -> Result:
-        if is_path(sound):
+    def predict(self, sound: Sound | SoundInput, threads: int | None) -> Result:
+        if isinstance(sound, (str, os.PathLike, Member, Segment)):
             source = Source(sound, self.level, self.channel, hold=True)
             source.measure()
             outputs = self._outputs(source.blocks(), source.fs, source.max_samples(), threads)
-            read = {"path": os.fspath(sound), "channel": self.channel, "db_spl": source.db_spl()}
+            read = origin_of(sound) | {"channel": self.channel, "db_spl": source.db_spl()}
             return Result(outputs, self._settings() | {"source": read})
         if not isinstance(sound, Sound):
             raise TypeError("give a path or a Sound; make one of an array with Sound(samples, fs)")

@@ -1,6 +1,5 @@
 """The sparse code of one audio file, in memory that does not grow with it, or of a corpus."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -11,7 +10,8 @@ from basilar.checks.samples import Samples, as_rate, join_blocks
 from basilar.corpus.inputs import Inputs
 from basilar.corpus.job import Job
 from basilar.corpus.runner import Progress, Report, run_corpus
-from basilar.corpus.source import Source, check_channel
+from basilar.corpus.shards.rows import shard_settings
+from basilar.corpus.source import SoundInput, Source, check_channel, origin_of
 from basilar.data.levels import at_level, refuse_dbfs
 from basilar.data.resample import resample_blocks
 from basilar.io.archive import Archive
@@ -47,7 +47,7 @@ def encode_file(
 
 
 def encode_files(
-    paths: Sequence[StrPath],
+    paths: Sequence[SoundInput],
     dictionary: DictionaryChoice,
     level: float | None,
     channel: int | None,
@@ -72,7 +72,7 @@ def encode_files(
         batched = dict(zip(short, encode(clips, fs, dictionary=chosen, **options), strict=True))
     codes = [batched[source] if source in batched else alone(source) for source in sources]
     for path, code in zip(paths, codes, strict=True):
-        code.source = {"path": os.fspath(path), "channel": channel, "level": level}
+        code.source = origin_of(path) | {"channel": channel, "level": level}
     return codes
 
 
@@ -97,6 +97,7 @@ def encode_corpus(
     level: float | None = None,
     channel: int | None = None,
     source_fs: float | None = None,
+    shards: bool = False,
     overwrite: bool = False,
     device: str = "cpu",
     threads: int | None = None,
@@ -110,7 +111,8 @@ def encode_corpus(
     A GPU is used by one process, unless `threads` asks for more.
     """
     job = Encoding(dictionary_at(dictionary, source_fs), solver, pad, level, channel, device)
-    return run_corpus(job, inputs, output, threads, scheduler, progress, overwrite)
+    layout = shard_settings(shards)
+    return run_corpus(job, inputs, output, threads, scheduler, progress, overwrite, layout)
 
 
 @dataclass(frozen=True)
@@ -159,5 +161,11 @@ class Encoding(Job):
         }
         return replace(self, dictionary=code.dictionary), settings
 
-    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]:
+    def blank(self) -> tuple[Archive, set[str]]:
+        atoms = self.dictionary
+        assert isinstance(atoms, Dictionary)
+        code = encode(np.zeros(0), atoms.fs, dictionary=atoms, solver=self.solver, pad=self.pad)
+        return code._to_archive(), set(atoms._to_entries()[1])
+
+    def run(self, paths: Sequence[SoundInput], clip: int, threads: int | None) -> list[Archive]:
         return [code._to_archive() for code in encode_files(paths, **vars(self), threads=threads)]

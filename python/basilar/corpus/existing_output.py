@@ -1,9 +1,11 @@
 """The file that already lies where a recording's output is to go, and whose it is."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from basilar.corpus.recording import Recording
 from basilar.corpus.stamp import has_same_bytes, is_same_place
 from basilar.io.archive import is_cut_short, read_kind_and_meta
 from basilar.io.atomic import StrPath
@@ -22,21 +24,33 @@ class Existing(NamedTuple):
     level: dict[str, float | None] | None = None
 
 
-def examine(output: Path, recording: StrPath, kind: str) -> Existing | None:
+def examine(output: Path, recording: Recording, kind: str) -> Existing | None:
     """None if there is nothing to lose."""
     try:
         meta = meta_of_kind(output, kind)
     except (OSError, ValueError) as error:
         return None if holds_nothing(output) or is_cut_short(output) else Existing(_cause(error))
+    return examine_meta(meta, recording)
+
+
+def examine_meta(meta: Mapping[str, Any], recording: Recording) -> Existing:
     stamp, source = _table(meta, "stamp"), source_in(meta)
     key, path = stamp.get("key"), source.get("path")
     path = path if isinstance(path, str) else None
-    if has_same_bytes(stamp, recording):
-        return Existing(None, path, key, stamp.get("settings"), level_in(meta))
+    # Equal texts are held once, since a corpus may have millions.
+    key = recording.key if key == recording.key else key
+    path = recording.path if path == recording.path else path
+    if has_same_bytes(stamp, recording.file):
+        times = recording.span[:2] if recording.span else (None, None)
+        if (source.get("start"), source.get("end")) != times:
+            return Existing(None, path, key)
+        return Existing(None, path, key, sys.intern(str(stamp.get("settings"))), level_in(meta))
     file = stamp.get("file", path)
-    if is_same_place(file, recording):
+    if is_same_place(file, recording.path):
         return Existing(None, path, key)
-    return Existing(f"was made from {file or 'another sound'}, not from {recording}", path, key)
+    return Existing(
+        f"was made from {file or 'another sound'}, not from {recording.path}", path, key
+    )
 
 
 def is_recording_of(meta: Mapping[str, Any], path: StrPath) -> bool:

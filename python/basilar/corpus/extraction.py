@@ -1,6 +1,5 @@
 """A pipeline run on one audio file, in memory that does not grow with it, or on a corpus."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -12,7 +11,8 @@ from basilar.checks.samples import join_blocks
 from basilar.corpus.inputs import Inputs
 from basilar.corpus.job import Job
 from basilar.corpus.runner import Progress, Report, run_corpus
-from basilar.corpus.source import Source, check_channel
+from basilar.corpus.shards.rows import shard_settings
+from basilar.corpus.source import SoundInput, Source, check_channel, origin_of
 from basilar.data.levels import refuse_dbfs
 from basilar.io.archive import Archive
 from basilar.io.atomic import StrPath
@@ -40,7 +40,7 @@ def extract_file(
 
 
 def extract_files(
-    paths: Sequence[StrPath], pipeline: Pipeline, channel: int | None, options: Options
+    paths: Sequence[SoundInput], pipeline: Pipeline, channel: int | None, options: Options
 ) -> list[Result]:
     """Short files of one rate go through as one call, in which a model may give each a lane."""
     pipeline._require_sound()
@@ -76,7 +76,8 @@ def extract_files(
             {
                 **result.config,
                 "level": level,
-                "source": {"path": os.fspath(path), "channel": channel}
+                "source": origin_of(path)
+                | {"channel": channel}
                 | ({"db_spl": source.db_spl()} if nonlinear else {}),
             },
         )
@@ -91,6 +92,8 @@ def extract_corpus(
     *,
     channel: int | None = None,
     source_fs: float | None = None,
+    shards: bool = False,
+    float16: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
     scheduler: Any = None,
@@ -98,7 +101,10 @@ def extract_corpus(
 ) -> Report:
     """Save a pipeline's result for each recording, in a folder that mirrors the inputs.
 
-    `inputs` are audio files, folders, lists of paths (.txt, .lst, .list) and Kaldi wav.scp files.
+    `inputs` are audio files, folders, lists of paths (.txt, .lst, .list), Kaldi data folders and
+    tar files. With `shards`, the results are rows of a few Parquet files, and `float16` then halves
+    the size of signals and frames.
+
     Outputs that are up to date are kept. A bad file is skipped, and named in the report's `failed`.
     `scheduler` is a Dask address or client. `progress` is called with the report as it grows.
 
@@ -111,7 +117,8 @@ def extract_corpus(
         pipeline = Pipeline(pipeline.models, pipeline.fs, **options)
     threads = pipeline.options.get("threads") if threads is None else threads
     job = Extraction(pipeline, channel)
-    return run_corpus(job, inputs, output, threads, scheduler, progress, overwrite)
+    layout = shard_settings(shards, float16)
+    return run_corpus(job, inputs, output, threads, scheduler, progress, overwrite, layout)
 
 
 @dataclass(frozen=True)
@@ -153,7 +160,12 @@ class Extraction(Job):
         lanes = _LANES if settings["frames"] and "seed" not in settings else 1
         return replace(self, pipeline=pipeline, lanes=lanes), settings
 
-    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]:
+    def blank(self) -> tuple[Archive, set[str]]:
+        nothing = np.zeros((2, 0) if self.pipeline.ears == 2 else 0)
+        archive = self.pipeline(nothing, self.pipeline.options["source_fs"])._to_archive()
+        return archive, {name for name in archive.arrays if name.endswith((".cf", ".lags"))}
+
+    def run(self, paths: Sequence[SoundInput], clip: int, threads: int | None) -> list[Archive]:
         results = extract_files(
             paths, self.pipeline, self.channel, {"clip": clip, "threads": threads}
         )

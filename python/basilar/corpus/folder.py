@@ -9,8 +9,9 @@ from typing import Any
 
 from basilar.checks.samples import as_rate
 from basilar.corpus.chunk import Header, Outcome
+from basilar.corpus.recording import Recording, Span
 from basilar.io.atomic import StrPath, atomic_path
-from basilar.io.text import faults_of, read_text
+from basilar.io.text import faults_of, read_lines, read_text
 from basilar.pipeline.request import choose_seed
 
 SETTINGS, MANIFEST = "settings.json", "manifest.jsonl"
@@ -23,6 +24,7 @@ _FIELDS: dict[str, dict[str, Any]] = {
     "failed": {"error": str},
     "pending": {},
 }
+_OPTIONAL_FIELDS = {"row": int, "label": str, "speaker": str, "segments": str}
 
 
 @contextmanager
@@ -57,7 +59,8 @@ def not_ours(files: list[str], folder: Path) -> list[str]:
         file
         for file in files
         if not (
-            file.endswith((".npz", SETTINGS, MANIFEST)) and os.path.realpath(file).startswith(below)
+            file.endswith((".npz", ".parquet", SETTINGS, MANIFEST))
+            and os.path.realpath(file).startswith(below)
         )
     ]
 
@@ -91,18 +94,30 @@ def write_settings(folder: Path, settings: Mapping[str, Any]) -> None:
         )
 
 
-def entry_of(outcome: Outcome, header: Header | None) -> Entry:
-    (key, path, output), status, error, level = outcome
-    if header and status in ("made", "kept"):
-        done = {"status": "done", "output": output, "seconds": header.seconds, "fs": header.fs}
-        return {"key": key, "input": path, **done, **(level or {})}
-    return {"key": key, "input": path, "status": status} | ({"error": error} if error else {})
+def entry_of(
+    recording: Recording, outcome: Outcome, header: Header | None, place: Mapping[str, Any] | None
+) -> Entry:
+    """`place` is that of its output, if it is done."""
+    key, path, _, part, label, speaker = recording
+    entry: Entry = {"key": key, "input": path}
+    if isinstance(part, Span):
+        entry |= {"start": part.start, "end": part.end, "segments": part.table}
+    elif part:
+        entry["member"] = part.name
+    if label:
+        entry["label"] = label
+    if speaker:
+        entry["speaker"] = speaker
+    if header and place:
+        entry |= {"status": "done", **place, "seconds": header.seconds, "fs": header.fs}
+        return entry | outcome.level if outcome.level else entry
+    return entry | {"status": outcome.status} | ({"error": outcome.error} if outcome.error else {})
 
 
 def write_manifest(folder: Path, entries: Iterable[Entry]) -> None:
+    """They must be sorted by key."""
     with atomic_path(folder / MANIFEST) as temporary, temporary.open("w") as file:
-        for entry in sorted(entries, key=lambda entry: entry["key"]):
-            print(json.dumps(entry), file=file)
+        file.writelines(json.dumps(entry) + "\n" for entry in entries)
 
 
 def read_manifest(folder: StrPath) -> list[Entry]:
@@ -111,21 +126,31 @@ def read_manifest(folder: StrPath) -> list[Entry]:
     Each has `key`, `input` and `status`. A "done" one has `output`, below the folder, `seconds`,
     the input's `fs` and, with a nonlinear model, the `level` in dB SPL at which it was taken.
     A "failed" one has `error`. A "pending" one is yet to be made with the folder's settings.
+
+    A segment also has its `start` and `end`, and a member of a tar file its name, `member`.
+    Either may have a `label` and a `speaker`. In a folder of shards, an output has a `row`.
     """
-    path, entries = Path(folder) / MANIFEST, []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    return list(manifest_entries(folder))
+
+
+def manifest_entries(folder: StrPath) -> Iterator[Entry]:
+    """Those of `read_manifest`, one at a time."""
+    path = Path(folder) / MANIFEST
+    for number, line in enumerate(read_lines(path), 1):
         try:
-            entries += [_entry(json.loads(line))] if line.strip() else []
+            entry = line.strip() and _entry(json.loads(line))
         except (ValueError, RecursionError):
             with faults_of(f"{path}, line {number}"):
                 raise
-    return entries
+        if entry:
+            yield entry
 
 
 def _entry(entry: Any) -> dict[str, Any]:
     if not isinstance(entry, dict) or str(entry.get("status")) not in _FIELDS:
         raise ValueError(f"it needs a status, one of {', '.join(_FIELDS)}")
     fields = _FIELDS[entry["status"]] | (_FIELDS["done"] if "output" in entry else {})
+    fields |= {name: kind for name, kind in _OPTIONAL_FIELDS.items() if name in entry}
     for name, kind in {"key": str, "input": str, **fields}.items():
         value = entry.get(name)
         if not isinstance(value, kind) or (name == "seconds" and not 0 <= entry[name] < 1e12):

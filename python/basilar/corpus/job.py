@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from basilar.corpus.source import SoundInput
 from basilar.data.saved_outputs import RESULT_KIND
 from basilar.io.archive import Archive
 
@@ -21,7 +22,11 @@ class Job(ABC):
         """
 
     @abstractmethod
-    def run(self, paths: Sequence[str], clip: int, threads: int | None) -> list[Archive]: ...
+    def run(self, paths: Sequence[SoundInput], clip: int, threads: int | None) -> list[Archive]: ...
+
+    def blank(self) -> tuple[Archive, set[str]]:
+        """For shards: the output of an empty sound, and which arrays all outputs share with it."""
+        raise NotImplementedError
 
     @property
     def together(self) -> int:

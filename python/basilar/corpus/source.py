@@ -1,12 +1,16 @@
 """An audio file as the commands take it: in blocks, and at a chosen level."""
 
+import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from basilar.checks.arguments import whole
 from basilar.checks.samples import Samples
+from basilar.corpus.recording import Recording
+from basilar.corpus.segments import Segment
 from basilar.data.levels import Level, refuse_dbfs
 from basilar.io.atomic import StrPath
+from basilar.io.audio_file import Member
 
 if TYPE_CHECKING:
     from basilar.io.audio_reader import Channel
@@ -15,13 +19,28 @@ _SAMPLES_AT_ONCE = 1 << 20  # a longer file is read in blocks
 # A longer sound is decoded twice: for its level, and then for its samples.
 _HELD_FOR_LEVEL = 1 << 23
 
+SoundInput = StrPath | Member | Segment
+
+
+def sound_of(recording: Recording) -> SoundInput:
+    return Segment(recording.path, span) if (span := recording.span) else recording.file
+
+
+def origin_of(sound: SoundInput) -> dict[str, Any]:
+    """What a result or a code records of where its sound lies."""
+    if isinstance(sound, Segment):
+        return {"path": sound.path, "start": sound.span.start, "end": sound.span.end}
+    if isinstance(sound, Member):
+        return {"path": sound.tar, "member": sound.name}
+    return {"path": os.fspath(sound)}
+
 
 class Source:
     """The samples of `load(path, channel).at_level(level)`, held if short and `hold` is true."""
 
     def __init__(
         self,
-        path: StrPath,
+        path: SoundInput,
         level: float | None = None,
         channel: "Channel" = None,
         hold: bool = False,
@@ -29,11 +48,14 @@ class Source:
         from basilar.io.audio_reader import AudioReader
 
         refuse_dbfs(level)
-        self._reader = AudioReader(
-            path, channel, hold * _SAMPLES_AT_ONCE if level is None else _HELD_FOR_LEVEL
+        held = hold * _SAMPLES_AT_ONCE if level is None else _HELD_FOR_LEVEL
+        self._reader = (
+            path.open(channel, held)
+            if isinstance(path, Segment)
+            else AudioReader(path, channel, held)
         )
         self.fs, self.channels = self._reader.fs, self._reader.channels
-        self.duration = self._reader.duration
+        self.duration, self.seeks = self._reader.duration, self._reader.seeks
         self._scaling = None if level is None else Level(self._reader.blocks()).scaling(level)
         self._measured: Level | None = None
 

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any, Literal
 
@@ -64,7 +64,7 @@ class AudioReader:
             if length < hold:
                 self._held = list(self._decode(audio, self._first, self._stop))
 
-    def blocks(self) -> Generator[Samples, None, None]:
+    def blocks(self) -> Iterator[Samples]:
         """Yield at least one block, each (time,) or for "all" (channels, time)."""
         if self._held:
             yield from self._held

@@ -20,7 +20,23 @@ def read_text(path: StrPath, max_bytes: int = _MAX_BYTES, encoding: str = "utf-8
             return text
     except UnicodeError:
         pass
-    raise ValueError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8")
+    raise _not_text(path)
+
+
+def read_lines(path: StrPath) -> Iterator[str]:
+    """The same a line at a time, for tables of any length."""
+    with Path(path).open(encoding="utf-8-sig") as file:
+        try:
+            for line in file:
+                if "\0" in line:
+                    raise UnicodeError
+                yield line
+        except UnicodeError:
+            raise _not_text(path) from None
+
+
+def _not_text(path: StrPath) -> ValueError:
+    return ValueError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8")
 
 
 @contextmanager

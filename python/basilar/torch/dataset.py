@@ -9,9 +9,8 @@ from torch import Tensor
 
 from basilar.checks.samples import Samples
 from basilar.corpus.datasets.examples import read_examples
-from basilar.corpus.datasets.outputs import Saved, load_output
+from basilar.corpus.datasets.outputs import Saved, load_meta, load_output
 from basilar.data.signal import Signal
-from basilar.io.archive import read_meta
 from basilar.io.atomic import StrPath
 from basilar.torch.guards import uncompiled, untraceable
 from basilar.torch.padding import is_log, log_floor, stack_padded
@@ -92,7 +91,7 @@ class FolderDataset(torch.utils.data.Dataset[Item]):
         item = Item(tensor, self._labels[index], self._speakers[index], example.key)
         # A transform that only picks or rearranges log frames leaves them log frames.
         if is_log(values) or (original is not None and _is_among(tensor, original)):
-            item.pad = log_floor(read_meta(example.path)["config"])
+            item.pad = log_floor(load_meta(example.path)["config"])
         return item
 
 

@@ -16,7 +16,7 @@ from basilar.apps.eidos.chain import SPIKES
 from basilar.apps.eidos.command import Flags, run, tell
 from basilar.apps.eidos.features import CENTER_FREQUENCIES, Features
 from basilar.checks.faults import describe
-from basilar.corpus.inputs import read_list
+from basilar.corpus.lists import read_list
 from basilar.corpus.stamp import clip_number
 from basilar.data.sound import Sound, load
 from basilar.io.atomic import atomic_path, remove_leftovers

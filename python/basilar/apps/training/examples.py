@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from basilar.checks.samples import Samples, energy
-from basilar.corpus.inputs import Recording
-from basilar.corpus.source import Source
+from basilar.corpus.recording import Recording
+from basilar.corpus.source import SoundInput, Source, sound_of
 from basilar.data.sound import Sound
 
 LONGEST_CLIP = 55724 / 48000  # seconds; the length to which the paper pads its words
@@ -37,7 +37,7 @@ def read_examples(
     for index in np.random.default_rng(0).permutation(len(recordings)):
         recording = recordings[index]
         try:
-            clips = _cut(_read(recording.path, seconds_left).resample(fs))
+            clips = _cut(_read(sound_of(recording), seconds_left).resample(fs))
         except OSError as error:
             skipped(f"cannot read {recording.path}: {error.strerror or error}")
             continue
@@ -58,7 +58,7 @@ def usual_rate(recordings: Iterable[Recording]) -> float:
     rates = []
     for recording in recordings:
         try:
-            rates.append(Source(recording.path).fs)
+            rates.append(Source(recording.file).fs)
         except (OSError, ValueError):
             continue  # named when its samples are read
     return sorted(rates)[len(rates) // 2] if rates else 48000
@@ -95,7 +95,7 @@ def stack(examples: Sequence[Example], margin: int) -> Samples:
     return batch
 
 
-def _read(path: str, seconds: float) -> Sound:
+def _read(path: SoundInput, seconds: float) -> Sound:
     source, blocks, samples = Source(path), [], 0
     for block in source.blocks():
         blocks.append(block)

@@ -4,7 +4,8 @@ import unicodedata
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from basilar.corpus.inputs import Recording, find_recordings
+from basilar.corpus.inputs import find_recordings
+from basilar.corpus.recording import Recording
 from basilar.io.text import read_text
 
 _PARTS = ("train", "test")

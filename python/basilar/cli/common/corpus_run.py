@@ -12,6 +12,7 @@ from basilar.cli.common.options import output_option
 from basilar.corpus.existing_output import examine
 from basilar.corpus.folder import MANIFEST
 from basilar.corpus.inputs import count_by_suffix, names_many
+from basilar.corpus.recording import Recording
 from basilar.corpus.runner import Report
 from basilar.corpus.stamp import make_stamp
 from basilar.data.export import is_export, prepare_export
@@ -26,7 +27,9 @@ _NAMED = 10  # the manifest has the rest
 Inputs = Annotated[
     list[Path],
     typer.Argument(
-        metavar="IN...", help="Audio files, folders, lists of paths (.txt), Kaldi wav.scp files."
+        metavar="IN...",
+        help="Audio files, folders, lists of paths (.txt), "
+        "Kaldi data folders or wav.scp files, WebDataset tar files.",
     ),
 ]
 Output = Annotated[
@@ -46,10 +49,16 @@ SourceFs = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
+Shards = Annotated[
+    bool,
+    typer.Option("--shards", help="Save a few large Parquet files, not a file for each recording."),
+]
 
 
-def is_one_file(inputs: list[Path], output: Path, scheduler: str | None) -> bool:
-    many = len(inputs) > 1 or names_many(inputs[0]) or scheduler is not None
+def is_one_file(
+    inputs: list[Path], output: Path, scheduler: str | None, shards: bool = False
+) -> bool:
+    many = len(inputs) > 1 or names_many(inputs[0]) or scheduler is not None or shards
     if output.suffix.lower() == ".npz" or is_export(output):
         if many:
             raise ValueError(f"a corpus goes into a folder, not into the one file {output}")
@@ -65,7 +74,7 @@ def claim_output(
     """Refuse to replace anything but this kind of output of this recording. Returns its stamp."""
 
     def objection(path: Path) -> str | None:
-        existing = examine(path, recording, kind)
+        existing = examine(path, Recording("", str(recording), ""), kind)
         return existing.objection if existing else None
 
     stamp = make_stamp(recording, quick=True)
@@ -104,7 +113,7 @@ def show_levels(levels: Collection[float], given: bool) -> None:
 def show_left_out(files: Collection[str]) -> None:
     if files:
         kinds = typer.format_filename(count_by_suffix(files))
-        print(f"Left out {len(files)} file(s) with no audio suffix: {kinds}.")
+        print(f"Left out {len(files)} file(s) that are not audio, or in no table: {kinds}.")
 
 
 def show_run(output: Path, run: Callable[..., Report], level: float | None) -> None:
@@ -119,9 +128,12 @@ def show_run(output: Path, run: Callable[..., Report], level: float | None) -> N
         def show(report: Report) -> None:
             nonlocal named
             if named < len(report.failed):
-                for error in list(report.failed.values())[named:]:
+                latest = islice(reversed(report.failed.values()), len(report.failed) - named)
+                for error in reversed(list(latest)):
                     name_skipped(error)
                 named = len(report.failed)
+            if bar.disable:
+                return
             files = f"{report.made + report.kept + named} of {report.files} files"
             bar.update(task, description=files, total=report.seconds, completed=report.seconds_done)
 

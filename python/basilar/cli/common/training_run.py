@@ -11,7 +11,7 @@ from basilar.checks.arguments import thread_count
 from basilar.checks.extras import require
 from basilar.cli.common.display import progress_bar
 from basilar.corpus.existing_output import meta_of_kind
-from basilar.corpus.inputs import Recording
+from basilar.corpus.recording import Recording
 from basilar.corpus.stamp import has_same_bytes, is_same_place, make_stamp
 from basilar.io.atomic import StrPath
 from basilar.io.overwrite import check_output

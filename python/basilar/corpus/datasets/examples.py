@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from basilar.corpus.datasets.labels import Tags, tags_from_names, tags_from_table
-from basilar.corpus.folder import MANIFEST, read_manifest
+from basilar.corpus.datasets.outputs import place_of
+from basilar.corpus.folder import MANIFEST, Entry, read_manifest
+from basilar.corpus.shards.parquet import ShardRow
 from basilar.io.atomic import StrPath
 
 
 class Example(NamedTuple):
     key: str
-    path: Path
+    path: Path | ShardRow
     seconds: float
     tags: Tags
 
@@ -52,9 +54,12 @@ def read_examples(
     elif pattern is not None:
         tags = tags_from_names(pattern, inputs)
     else:
-        tags = dict.fromkeys(inputs, Tags())
+        tags = {entry["key"]: Tags(entry.get("label", "")) for entry in entries}
+    if not any(tag.speaker for tag in tags.values()):
+        for entry in entries:  # from a Kaldi folder or a tar file
+            tags[entry["key"]] = tags[entry["key"]]._replace(speaker=entry.get("speaker", ""))
     examples = [
-        Example(entry["key"], root / entry["output"], float(entry["seconds"]), tags[entry["key"]])
+        Example(entry["key"], place_of(root, entry), float(entry["seconds"]), tags[entry["key"]])
         for entry in entries
     ]
     if split is not None:
@@ -72,7 +77,7 @@ def read_examples(
     return Examples(examples, names, _in_order(tag.speaker for tag in tags.values()))
 
 
-def _finished(folder: Path) -> list[dict[str, str]]:
+def _finished(folder: Path) -> list[Entry]:
     if not (folder / MANIFEST).is_file():
         raise ValueError(f"{folder} has no {MANIFEST}: give a folder that extract or encode made")
     entries = read_manifest(folder)

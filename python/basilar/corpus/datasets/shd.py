@@ -53,7 +53,8 @@ def write_shd(
     """Write the spikes of a folder that `extract` or `encode` made as one HDF5 file.
 
     labels: a CSV file with the columns file and label, and perhaps speaker and split.
-    pattern: or else how the files are named, such as "{label}_{speaker}_*".
+    pattern: or else how the files are named, such as "{label}_{speaker}_*". With neither, the
+        labels are those that the corpus had, as a Kaldi folder or in tar files.
     split: write only the recordings of this split.
     classes: the classes in the order of their numbers. By default they are sorted, but numbered
         as in the other partitions (train, valid, test) beside `path`.
@@ -63,9 +64,12 @@ def write_shd(
     """
     h5py, target = require("h5py", "datasets"), Path(path)
     require_suffix(path, ".h5", ".hdf5")
-    if labels is None and pattern is None:
-        raise ValueError("a data set needs labels: give a CSV file, or a pattern for file names")
     found = read_examples(folder, labels, pattern, split, classes)
+    if bare := next((each.key for each in found.examples if not each.tags.label), None):
+        raise ValueError(
+            f"a data set needs labels, and {bare} has none: give a CSV file, or a pattern for "
+            "file names"
+        )
     found = _numbered_as_partitions(h5py, found, target, classes is not None)
     # Through a Python file, a full disk is an ordinary OSError.
     with (

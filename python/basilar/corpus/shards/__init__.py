@@ -1,0 +1,1 @@
+"""Outputs as the rows of a few Parquet files."""
