@@ -41,6 +41,7 @@ void fill(const Rows& rows, const float* scales, int first, int count, int size,
       }
       const float* in = rows.data + column * rows.stride + first + n;
       const Vec scale = load(scales + column);
+      for (int i = 0; i < kWidth; ++i) __builtin_prefetch(in + i * rows.stride + 2 * kBlock);
       Vec tile[kWidth];
       load_transposed(in, rows.stride, tile);
       unrolled<kWidth>(
@@ -50,26 +51,6 @@ void fill(const Rows& rows, const float* scales, int first, int count, int size,
 }
 
 }  // namespace
-
-template <>
-void correlate<kIsa>(const float* input, const float* taps, int tap_count, float* output,
-                     std::ptrdiff_t count) {
-  constexpr int kVectors = kWidth == 16 ? 4 : 8;
-  for (std::ptrdiff_t n = 0; n < count; n += kVectors * kWidth) {
-    Vec sums[kVectors];
-    unrolled<kVectors>([&](int v) BASILAR_INLINE_LAMBDA {
-      sums[v] = Vec::load_unaligned(output + n + v * kWidth);
-    });
-    for (int j = 0; j < tap_count; ++j) {
-      unrolled<kVectors>([&](int v) BASILAR_INLINE_LAMBDA {
-        sums[v] =
-            xsimd::fma(Vec(taps[j]), Vec::load_unaligned(input + n + j + v * kWidth), sums[v]);
-      });
-    }
-    unrolled<kVectors>(
-        [&](int v) BASILAR_INLINE_LAMBDA { sums[v].store_unaligned(output + n + v * kWidth); });
-  }
-}
 
 template <>
 void correlate_bands<kIsa>(const FourierView& fourier, const BandPair& pair, int first,

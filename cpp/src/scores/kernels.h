@@ -69,12 +69,21 @@ struct alignas(64) HairCells {
 template <Isa>
 void adapt(HairCells& cells, int first, int count, float* envelope, float* motion);
 
-// Correlation over long lags: correlation.simd.cpp
+// Filters that prepare a sound: filters.simd.cpp
+
+// The energy of the outputs of four biquads, each (b0, b1, b2, a1, a2), for kLanes stretches of
+// `length` samples from `sound` on. Each starts `lead` samples early. Both are multiples of kLanes.
+template <Isa>
+[[gnu::visibility("hidden")]] double filtered_energy(const float (&sections)[4][5],
+                                                     const float* sound, std::ptrdiff_t length,
+                                                     int lead);
 
 // output[n] += the sum of taps[j] input[n + j]. Neither need be aligned; `count` is whole blocks.
 template <Isa>
 void correlate(const float* input, const float* taps, int tap_count, float* output,
                std::ptrdiff_t count);
+
+// Correlation over long lags: correlation.simd.cpp
 
 struct BandPair {
   Rows x, y;

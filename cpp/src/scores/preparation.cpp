@@ -1,6 +1,7 @@
 #include "scores/preparation.h"
 
 #include <cmath>
+#include <utility>
 
 #include "ops/samples.h"
 #include "runtime/error.h"
@@ -76,10 +77,17 @@ AlignedPair align(const SoundPair& pair, EarReport& report, Worker& worker) {
 }
 
 void apply_middle_ear(Waveform& sound) {
-  const std::array sections = {first_order_low_pass(5000.0 / kRate),
-                               second_order_high_pass(350.0 / kRate)};
-  run_biquads(sections, sound.samples(),
-              [out = sound.data()](std::size_t n, double x) { out[n] = static_cast<float>(x); });
+  const Biquad low = first_order_low_pass(5000.0 / kRate),
+               high = second_order_high_pass(350.0 / kRate);
+  double input = 0, middle[2] = {}, output[2] = {};  // the latest first
+  for (float& sample : sound.samples()) {
+    const double low_passed = low.b0 * sample + low.b1 * input - low.a1 * middle[0];
+    const double high_passed = high.b0 * low_passed + high.b1 * middle[0] + high.b2 * middle[1] -
+                               high.a2 * output[1] - high.a1 * output[0];
+    input = std::exchange(sample, static_cast<float>(high_passed));
+    middle[1] = std::exchange(middle[0], low_passed);
+    output[1] = std::exchange(output[0], high_passed);
+  }
 }
 
 }  // namespace kates

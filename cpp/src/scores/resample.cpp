@@ -47,10 +47,21 @@ double mean_square(std::span<const float> sound) {
   return BASILAR_SELECT(measure_samples)(sound.data(), std::ssize(sound)).energy / sound.size();
 }
 
+// The filter soon forgets its past, so stretches of the sound run side by side.
 double low_passed_mean_square(std::span<const float> sound, int khz) {
-  double sum = 0;
-  run_biquads(chebyshev_low_pass(10.5 / khz), sound, [&](std::size_t, double x) { sum += x * x; });
-  return sum / sound.size();
+  float sections[4][5];
+  double max_radius = 0;
+  for (int k = 0; const auto& [b0, b1, b2, a1, a2] : chebyshev_low_pass(10.5 / khz)) {
+    std::ranges::transform(std::array{b0, b1, b2, a1, a2}, sections[k++],
+                           [](double value) { return static_cast<float>(value); });
+    max_radius = std::max(max_radius, std::sqrt(a2));
+  }
+  const int lead = padded(static_cast<int>(std::log(1e-8) / std::log(max_radius)));
+  // An odd number of cache lines, so that the stretches do not compete for one set of the cache.
+  const std::ptrdiff_t length = (std::ssize(sound) / (2 * kLanes * kLanes) * 2 + 3) * kLanes;
+  const Waveform input(sound, lead + kLanes * length - std::ssize(sound));
+  const float* start = input.data() + input.size() - kLanes * length;
+  return BASILAR_SELECT(filtered_energy)(sections, start, length, lead) / sound.size();
 }
 
 }  // namespace
