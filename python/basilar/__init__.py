@@ -13,6 +13,7 @@ from basilar.corpus.encoding import encode_file as encode_file
 from basilar.corpus.extraction import extract_corpus as extract_corpus
 from basilar.corpus.extraction import extract_file as extract_file
 from basilar.corpus.folder import read_manifest as read_manifest
+from basilar.corpus.scoring.run import score_corpus as score_corpus
 from basilar.data.audiogram import Audiogram as Audiogram
 from basilar.data.hearing_loss import HearingLoss as HearingLoss
 from basilar.data.hearing_loss import HearingLossWarning as HearingLossWarning

@@ -21,6 +21,7 @@ from basilar.cli.live import live
 from basilar.cli.models import models
 from basilar.cli.plot import plot
 from basilar.cli.reproduce import reproduce
+from basilar.cli.score import score
 from basilar.cli.shd import shd
 from basilar.cli.train import train
 
@@ -36,6 +37,7 @@ app.command()(encode)
 app.command()(decode)
 app.command()(eeg)
 app.command()(live)
+app.command()(score)
 app.command()(contrast)
 app.command()(train)
 app.command()(reproduce)

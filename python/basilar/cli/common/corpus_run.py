@@ -1,9 +1,9 @@
-"""What `extract` and `encode` share: the choice of one file or a corpus, and a run's display."""
+"""What the commands on corpora share: the choice of one file or a corpus, and a run's display."""
 
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -23,6 +23,8 @@ from basilar.pipeline.result import Result
 from basilar.sparse.spikegram import Spikegram
 
 _NAMED = 10  # the manifest has the rest
+
+AnyReport = TypeVar("AnyReport", bound=Report)
 
 Inputs = Annotated[
     list[Path],
@@ -101,13 +103,15 @@ def show_result(output: Path, result: Result) -> None:
         show_levels([heard], result.config["level"] is not None)
 
 
-def show_levels(levels: Collection[float], given: bool) -> None:
+def show_levels(
+    levels: Collection[float], given: bool, what: str = "The models took the sound"
+) -> None:
     """Of sounds that nonlinear models took. A silent one has none."""
     if not levels:
         return
     span = " to ".join(dict.fromkeys(f"{level:.1f}" for level in (min(levels), max(levels))))
     assumed = "" if given else ", assuming that full scale is 1 Pa; --level sets another"
-    print(f"The models took the sound at {span} dB SPL{assumed}.")
+    print(f"{what} at {span} dB SPL{assumed}.")
 
 
 def show_left_out(files: Collection[str]) -> None:
@@ -116,8 +120,8 @@ def show_left_out(files: Collection[str]) -> None:
         print(f"Left out {len(files)} file(s) that are not audio, or in no table: {kinds}.")
 
 
-def show_run(output: Path, run: Callable[..., Report], level: float | None) -> None:
-    """Run with a progress bar and name each bad file. The exit status is 1 if there was one."""
+def with_progress(run: Callable[..., AnyReport], items: str = "files") -> AnyReport:
+    """Run with a progress bar, and name each bad file."""
     from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
 
     columns = BarColumn(), TextColumn("{task.description}"), TimeRemainingColumn(), "left"
@@ -134,10 +138,15 @@ def show_run(output: Path, run: Callable[..., Report], level: float | None) -> N
                 named = len(report.failed)
             if bar.disable:
                 return
-            files = f"{report.made + report.kept + named} of {report.files} files"
+            files = f"{report.made + report.kept + named} of {report.files} {items}"
             bar.update(task, description=files, total=report.seconds, completed=report.seconds_done)
 
-        report = run(progress=show)
+        return run(progress=show)
+
+
+def show_run(output: Path, run: Callable[..., Report], level: float | None) -> None:
+    """Run, and sum up. The exit status is 1 if a file failed."""
+    report = with_progress(run)
     _show_notes(report)
     show_levels(report.levels.values(), level is not None)
     folder = typer.format_filename(output)

@@ -1,0 +1,1 @@
+"""Pairs of files, scored into a table."""
