@@ -1,11 +1,11 @@
-"""The figure of each tutorial, from the code on its page."""
+"""The figures of three tutorials, from the code on their pages."""
 
 import re
 from pathlib import Path
 
 HERE = Path(__file__).parent
 
-for page in sorted((HERE / "../tutorials").glob("*.md")):
-    names = {}
+for name in ("abr", "midbrain", "itd"):
+    page, names = HERE / f"../tutorials/{name}.md", {}
     exec(re.search(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)[1], names)
-    names["figure"].savefig(HERE / f"{page.stem}.png", dpi=80)
+    names["figure"].savefig(HERE / f"{name}.png", dpi=80)

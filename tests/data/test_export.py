@@ -177,3 +177,14 @@ def test_the_commands_export_and_keep_foreign_files(cli):
             status, _, error = cli(*command, "-o", mine)
             assert status == 1 and "was not made by basilar" in error
         assert mine.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", [["extract", "--frames"], ["encode"]])
+def test_a_command_keeps_the_mat_file_of_another_recording(cli, command):
+    for name, hz in (("a.wav", 500), ("b.wav", 900)):
+        bs.tone(hz, 60, 0.1, 16000).save(name)
+    for _ in range(2):
+        assert cli(*command, "a.wav", "-o", "x.mat")[0] == 0
+    assert "a.wav, not from b.wav" in cli(*command, "b.wav", "-o", "x.mat")[2]
+    assert cli(*command, "b.wav", "-o", "x.mat", "--overwrite")[0] == 0
+    assert json.loads(read_mat("x.mat")["config"])["source"]["path"] == "b.wav"

@@ -62,6 +62,12 @@ def test_numbers_and_survival_vary_with_cf_and_class():
     np.testing.assert_allclose(summed(NERVE, fibers=steps)[0], expected, rtol=1e-6)
 
 
+def test_takes_its_numbers_as_fibers_too():
+    assert bs.Population(fibers=bs.Fibers(3, 0, 13)) == bs.Population(low=3, medium=0, high=13)
+    with pytest.raises(ValueError, match="Population"):
+        bs.Fibers(low=[1, 2])
+
+
 def test_losing_fibers_lowers_it_although_it_raises_the_rate_of_one():
     def nerve(fibers):
         return [BANK, bs.Bruce2018(fibers=fibers)]

@@ -1,5 +1,6 @@
 """The file that already lies where a recording's output is to go, and whose it is."""
 
+import json
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,8 +8,10 @@ from typing import Any, NamedTuple
 
 from basilar.corpus.recording import Recording
 from basilar.corpus.stamp import has_same_bytes, is_same_place
+from basilar.data.export import prepare_export
 from basilar.io.archive import is_cut_short, read_kind_and_meta
 from basilar.io.atomic import StrPath
+from basilar.io.matlab import read_text
 from basilar.io.overwrite import holds_nothing
 
 
@@ -51,6 +54,20 @@ def examine_meta(meta: Mapping[str, Any], recording: Recording) -> Existing:
     return Existing(
         f"was made from {file or 'another sound'}, not from {recording.path}", path, key
     )
+
+
+def examine_export(output: Path, recording: Recording, kind: str) -> Existing:
+    """A .mat file has its stamp in its configuration. A .csv file has no room for one."""
+    if (foreign := prepare_export(output)(output)) or output.suffix.lower() != ".mat":
+        return Existing(foreign)
+    try:
+        config = dict(json.loads(read_text(output, "config")))
+    except (OSError, TypeError, ValueError):
+        return Existing("is damaged")
+    stamp = _table(config, "stamp")
+    if stamp.get("kind") != kind:
+        return Existing("was not made by this command")
+    return examine_meta({"config": config, "stamp": stamp}, recording)
 
 
 def is_recording_of(meta: Mapping[str, Any], path: StrPath) -> bool:

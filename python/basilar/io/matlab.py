@@ -33,6 +33,15 @@ def write_mat(path: StrPath, variables: Mapping[str, Any]) -> None:
         savemat(file, {"made_by": MAT_MARK, **converted}, long_field_names=True, oned_as="column")
 
 
+def read_text(path: StrPath, name: str) -> str:
+    """One variable, without the others."""
+    reader = require("scipy.io", "export")
+    try:
+        return str(reader.loadmat(path, appendmat=False, variable_names=[name])[name].item())
+    except (reader.matlab.MatReadError, KeyError, TypeError) as error:
+        raise ValueError(f"cannot read {name} from {path}: {error}") from None
+
+
 def _bytes(value: Any) -> int:
     if isinstance(value, dict | list):
         return sum(map(_bytes, value.values() if isinstance(value, dict) else value))

@@ -3,6 +3,7 @@
 from dataclasses import astuple, dataclass
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from basilar.checks.arguments import whole
@@ -19,6 +20,11 @@ class Fibers:
 
     def __post_init__(self) -> None:
         for name in ("low", "medium", "high"):
+            if np.ndim(getattr(self, name)):
+                raise ValueError(
+                    f"{name} must be one number, since a synapse models the same fibers at every "
+                    f"CF. For numbers that vary with CF, follow it with Population({name}=[...])"
+                )
             whole(name, getattr(self, name), 0, 2**31)
 
     def __len__(self) -> int:

@@ -1,9 +1,11 @@
 """The summed response of many cells."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
+from basilar.models.fibers import Fibers
 from basilar.models.model import Model
 
 
@@ -17,11 +19,12 @@ class Population(Model, name="population"):
     Each modelled fibre counts once, and CARFAC's three count 500, 350 and 250 times. `fibers` says
     instead how many they stand for at each CF, and `low`, `medium` and `high` do so by spontaneous
     rate. `survival` is the part that is left, and `low_survival` and the like multiply it for one
-    class. Each of these is one number, or one for each CF.
+    class. Each of these is one number, or one for each CF. `fibers=Fibers(3, 3, 13)` is short for
+    `low=3, medium=3, high=13`.
     """
 
     input: str = ""
-    fibers: ArrayLike | None = None
+    fibers: Fibers | ArrayLike | None = None
     low: ArrayLike | None = None
     medium: ArrayLike | None = None
     high: ArrayLike | None = None
@@ -29,3 +32,12 @@ class Population(Model, name="population"):
     low_survival: ArrayLike = 1.0
     medium_survival: ArrayLike = 1.0
     high_survival: ArrayLike = 1.0
+
+    def _settings(self) -> dict[str, Any]:
+        settings = super()._settings()
+        by_class = (self.low, self.medium, self.high)
+        if not isinstance(self.fibers, Fibers):
+            return settings
+        if any(number is not None for number in by_class):
+            raise ValueError("population: give either fibers, or low, medium and high, not both")
+        return settings | asdict(self.fibers) | {"fibers": None}

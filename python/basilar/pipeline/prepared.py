@@ -41,6 +41,8 @@ class Label:
     def apply(self, data: Any, first: int, columns: int, batch: str = "batch") -> Any:
         """`batch` names the axis of clips, if `data` has one."""
         if not self.spikes:
+            if batch in self.dims or (batch == "fiber" and self.fiber_runs):
+                batch = "batch"
             return Signal(
                 data,
                 self.fs,
@@ -49,9 +51,7 @@ class Label:
                 self.start + first / self.fs,
                 self.name,
                 self.lags,
-                self.dims
-                if data.ndim == len(self.dims)
-                else ("batch" if batch in self.dims else batch, *self.dims),
+                self.dims if data.ndim == len(self.dims) else (batch, *self.dims),
                 self.fiber_runs,
             )
         if isinstance(data, list):

@@ -9,13 +9,13 @@ import typer
 
 from basilar.cli.common.display import name_skipped, progress_bar
 from basilar.cli.common.options import output_option
-from basilar.corpus.existing_output import examine
+from basilar.corpus.existing_output import examine, examine_export
 from basilar.corpus.folder import MANIFEST
 from basilar.corpus.inputs import count_by_suffix, names_many
 from basilar.corpus.recording import Recording
 from basilar.corpus.runner import Report
 from basilar.corpus.stamp import make_stamp
-from basilar.data.export import is_export, prepare_export
+from basilar.data.export import export_outputs, is_export, prepare_export
 from basilar.io.archive import write_archive
 from basilar.io.atomic import StrPath
 from basilar.io.overwrite import check_output
@@ -76,23 +76,23 @@ def claim_output(
     """Refuse to replace anything but this kind of output of this recording. Returns its stamp."""
 
     def objection(path: Path) -> str | None:
-        existing = examine(path, Recording("", str(recording), ""), kind)
+        look = examine_export if is_export(path) else examine
+        existing = look(path, Recording("", str(recording), ""), kind)
         return existing.objection if existing else None
 
     stamp = make_stamp(recording, quick=True)
-    check_output(
-        output,
-        overwrite,
-        prepare_export(output) if is_export(output) else objection,
-        [recording, *inputs],
-    )
+    if is_export(output):
+        prepare_export(output)
+    check_output(output, overwrite, objection, [recording, *inputs])
     return stamp
 
 
 def save_stamped(output: Path, made: Result | Spikegram, stamp: dict[str, Any]) -> None:
-    if is_export(output):
-        return made.save(output)
     archive = made._to_archive()
+    if is_export(output):
+        config = archive.meta.get("config") or {"source": archive.meta["source"]}
+        outputs = made if isinstance(made, Result) else {"spikes": made}
+        return export_outputs(output, outputs, config | {"stamp": stamp | {"kind": archive.kind}})
     write_archive(output, archive.kind, archive.meta | {"stamp": stamp}, archive.arrays)
 
 
