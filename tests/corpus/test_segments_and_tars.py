@@ -118,7 +118,7 @@ def test_tables_as_people_save_them():
         ("segments", "x_y c 0 1", "no recording 'c'"),
         ("segments", "../x a 0 1", "cannot name"),
         ("segments", "x_y a 0 1\nx_y a 1 2", "both become"),
-        ("segments", "", "no audio files"),
+        ("segments", "", "segments is empty"),
         ("text", "x_y,yes", "no line for x_y"),
         ("text", "x_y yes\nx_y no", "line 2"),
         ("utt2spk", "x_y", "its speaker"),

@@ -25,7 +25,8 @@ def read_kaldi(table: Path, left_out: list[str]) -> list[Recording]:
         for key, path in files:
             if paths.setdefault(key, path) != path:
                 raise ValueError(f"{table} gives {key} two files, {paths[key]} and {path}")
-        utterances = list(_read_segments(segments, paths))
+        if not (utterances := list(_read_segments(segments, paths))):
+            raise ValueError(f"{segments} is empty; delete it to take whole recordings")
         left_out += set(paths.values()).difference(path for _, path, _ in utterances)
     keys = [key for key, _, _ in utterances]
     labels, speakers = (_read_values(table.with_name(name), keys) for name in ("text", "utt2spk"))

@@ -3,11 +3,11 @@
 import io
 import os
 import stat
-from contextlib import ExitStack
+from functools import partial
 from typing import IO, NamedTuple, cast
 
 from basilar.io.atomic import StrPath
-from basilar.io.file_bytes import FileBytes, Unreadable
+from basilar.io.file_bytes import FileBytes, Reading, Unreadable
 from basilar.io.open_files import is_path, name_of, seekable
 
 
@@ -53,14 +53,14 @@ def reopenable(file: AudioFile) -> tuple[Reopenable, str]:
     return _Rest(opened, origin, opened.tell() - origin), name
 
 
-def open_bytes(file: Reopenable, stack: ExitStack) -> FileBytes:
-    """`stack` closes what is opened here, and puts a caller's file back to its position."""
+def open_bytes(file: Reopenable, reading: Reading) -> FileBytes:
+    """`reading` closes what is opened here, and puts a caller's file back to its position."""
     if isinstance(file, str):
         status = os.stat(file)  # noqa: PTH116 (pathlib is slow beside the reading of a short file)
         if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
             raise Unreadable("it is a pipe or a device, not a file")
-        return FileBytes(stack.enter_context(io.FileIO(file)), 0, status.st_size, True)
+        return FileBytes(reading.keep(io.FileIO(file)), 0, status.st_size, True)
     if isinstance(file, Member):
-        return FileBytes(stack.enter_context(io.FileIO(file.tar)), file.offset, file.size)
-    stack.callback(file.file.seek, file.origin)
+        return FileBytes(reading.keep(io.FileIO(file.tar)), file.offset, file.size)
+    reading.at_end.append(partial(file.file.seek, file.origin))
     return FileBytes(*file)

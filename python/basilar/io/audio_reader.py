@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +13,7 @@ from basilar.checks.samples import Samples
 from basilar.io.audio_file import AudioFile, open_bytes, reopenable
 from basilar.io.containers import open_audio
 from basilar.io.decoder import Audio
-from basilar.io.file_bytes import Unreadable
+from basilar.io.file_bytes import Reading, Unreadable
 from basilar.io.mono_mix import MonoMix
 
 Channel = int | Literal["all"] | None
@@ -44,8 +43,8 @@ class AudioReader:
         (self._file, self.name), self.channel = reopenable(file), channel
         self._mix_is_checked = False
         self._first, self._stop = 0, _END
-        with _Opened(self.name) as stack:
-            audio = open_audio(open_bytes(self._file, stack), stack)
+        with Reading(self.name) as reading:
+            audio = open_audio(open_bytes(self._file, reading), reading)
             self.fs, self.channels, self.seeks = audio.fs, audio.channels, bool(audio.seek)
             if channel is not None and channel not in ("all", *range(self.channels)):
                 raise ValueError(
@@ -78,8 +77,8 @@ class AudioReader:
         return self._length
 
     def _read(self, first: int, stop: int, look_ahead: bool = False) -> Iterator[Samples]:
-        with _Opened(self.name) as stack:
-            audio = open_audio(open_bytes(self._file, stack), stack)
+        with Reading(self.name) as reading:
+            audio = open_audio(open_bytes(self._file, reading), reading)
             yield from self._decode(audio, first, stop, look_ahead)
 
     def _decode(
@@ -135,20 +134,6 @@ class AudioReader:
                 f"it is {length / self.fs:g} s long, so nothing starts at "
                 f"{self._first / self.fs:g} s"
             )
-
-
-class _Opened(ExitStack):
-    """Closes what was opened to read a file, and names that file in the cause of a refusal."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self._name = name
-
-    def __exit__(self, kind: Any, error: Any, traceback: Any) -> Literal[False]:
-        super().__exit__(None, None, None)
-        if isinstance(error, Unreadable):
-            raise ValueError(f"cannot read {self._name}: {error}") from None
-        return False
 
 
 def _samples_between(start: float | None, end: float | None, fs: int) -> tuple[int, int]:

@@ -3,8 +3,8 @@
 import io
 import os
 import re
-from collections.abc import Iterator
-from typing import IO, Literal
+from collections.abc import Callable, Iterator
+from typing import IO, Any, Literal, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ _FEW = 256
 _PIECE = 1 << 20
 
 ByteOrder = Literal["little", "big"]
+Opened = TypeVar("Opened", bound=Any)
 
 
 class Unreadable(Exception):
@@ -21,6 +22,30 @@ class Unreadable(Exception):
 
 CUT = "it is cut short"
 JOINED = "it holds several files joined end to end; join their sounds instead, as sox does"
+
+
+class Reading:
+    """Closes what was opened to read a file, and names that file in the cause of a refusal.
+
+    An ExitStack would add a fifth to the time of a short file.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.at_end: list[Callable[[], object]] = []
+
+    def keep(self, opened: Opened) -> Opened:
+        self.at_end.append(opened.close)
+        return opened
+
+    def __enter__(self) -> "Reading":
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        while self.at_end:
+            self.at_end.pop()()
+        if isinstance(error, Unreadable):
+            raise ValueError(f"cannot read {self._name}: {error}") from None
 
 
 class FileBytes:

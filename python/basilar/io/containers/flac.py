@@ -1,17 +1,15 @@
 """FLAC (RFC 9639). Its frames are numbered, so the last one shows how long the sound really is."""
 
-from contextlib import ExitStack
-
 from basilar.io.containers import tags
 from basilar.io.decoder import Audio, Blocks, SoundFile
-from basilar.io.file_bytes import CUT, Excerpt, FileBytes, Unreadable
+from basilar.io.file_bytes import CUT, Excerpt, FileBytes, Reading, Unreadable
 
 _HEADER = b"fLaC", rb"[\0\x80]\0\0\x22"
 _BLOCK_SIZES = (0, 192, 576, 1152, 2304, 4608, 0, 0, *(256 << i for i in range(8)))
 _SEARCHED = (1 << 15, 1 << 20, 1 << 25)  # bytes at the end, where tags may hold pictures
 
 
-def open_flac(data: FileBytes, origin: int, stack: ExitStack) -> Audio:
+def open_flac(data: FileBytes, origin: int, reading: Reading) -> Audio:
     info = data.read(origin + 8, 18)
     block, largest = int.from_bytes(info[2:4]), int.from_bytes(info[7:10])
     stated = int.from_bytes(info[13:]) % 2**36  # 0 if the encoder wrote to a pipe
@@ -24,8 +22,8 @@ def open_flac(data: FileBytes, origin: int, stack: ExitStack) -> Audio:
     if start > data.size:
         raise Unreadable(CUT)
 
-    last, length = _last_frame(data, start, block)
-    file = stack.enter_context(SoundFile(Excerpt(data, origin, data.size) if origin else data))
+    last, length = _last_frame(data, start, block, stated)
+    file = reading.keep(SoundFile(Excerpt(data, origin, data.size) if origin else data))
     if stated not in (0, length):
         data.refuse_second_header(*_HEADER, start, data.size)
         if length < stated:
@@ -46,10 +44,11 @@ def open_flac(data: FileBytes, origin: int, stack: ExitStack) -> Audio:
     return audio._replace(decode=decode)
 
 
-def _last_frame(data: FileBytes, start: int, block: int) -> tuple[int, int]:
+def _last_frame(data: FileBytes, start: int, block: int, stated: int) -> tuple[int, int]:
     """Its position, and the number of samples up to its end.
 
-    Chance makes valid headers too, so a frame counts only if the one before it is found.
+    Chance makes valid headers too. So a frame counts only if the one before it is found, or if it
+    is the very last and ends at the `stated` length.
     """
     sync = data.read(start, 2)
     for searched in _SEARCHED:
@@ -60,8 +59,8 @@ def _last_frame(data: FileBytes, start: int, block: int) -> tuple[int, int]:
             if span := _frame_span(tail[at : at + 16], block):
                 if span[1] in later:
                     return later[span[1]]
-                if first + at == start:
-                    return start, span[1]
+                if first + at == start or (span[1] == stated and not later):
+                    return first + at, span[1]
                 later[span[0]] = first + at, span[1]
     return start, 0
 

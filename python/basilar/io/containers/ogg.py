@@ -3,11 +3,10 @@
 import struct
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
 
 from basilar.io.containers import tags
 from basilar.io.decoder import Audio, Blocks, SoundFile, joined
-from basilar.io.file_bytes import CUT, Excerpt, FileBytes, Unreadable
+from basilar.io.file_bytes import CUT, Excerpt, FileBytes, Reading, Unreadable
 
 _PAGE = struct.Struct("<4sxB8xIIIB")
 _FIRST, _LAST = 2, 4
@@ -15,10 +14,10 @@ _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _HOLE = "it is damaged: part of its stream is missing"
 
 
-def open_ogg(data: FileBytes, origin: int, stack: ExitStack) -> Audio:
+def open_ogg(data: FileBytes, origin: int, reading: Reading) -> Audio:
     links = list(_links(data, origin))
     if links == [(0, data.size, True)]:
-        return stack.enter_context(SoundFile(data)).audio()  # type: ignore[no-any-return]
+        return reading.keep(SoundFile(data)).audio()
     return joined([_open_link(data, *link) for link in links])
 
 

@@ -2,12 +2,11 @@
 
 import re
 import struct
-from contextlib import ExitStack
 from typing import NamedTuple
 
 from basilar.io.containers import mpeg, tags
 from basilar.io.decoder import SAMPLE_BYTES, UNKNOWN_FORMAT, Audio, Blocks, SoundFile, uncoded
-from basilar.io.file_bytes import CUT, JOINED, ByteOrder, Excerpt, FileBytes, Unreadable
+from basilar.io.file_bytes import CUT, JOINED, ByteOrder, Excerpt, FileBytes, Reading, Unreadable
 
 _MAX_BYTES = (0x7F00_0000, 2**31, 2**32)  # the first is sox's for AIFF
 _MAX_PADDING = 1 << 16  # more zeros are taken for silence that the header has left out
@@ -80,7 +79,7 @@ def find_sound(data: FileBytes, origin: int) -> Extent | None:
     return _in_sphere(data, origin) if head.startswith(b"NIST_1A") else None
 
 
-def open_pcm(data: FileBytes, origin: int, sound: Extent, stack: ExitStack) -> Audio:
+def open_pcm(data: FileBytes, origin: int, sound: Extent, reading: Reading) -> Audio:
     end, magic = _sound_end(data, sound), data.read(origin, 12)
     tag = channels = fs = frame_bytes = bits = 0
     if sound.format_chunk and len(fields := data.read(sound.format_chunk, 16)) == 16:
@@ -91,7 +90,7 @@ def open_pcm(data: FileBytes, origin: int, sound: Extent, stack: ExitStack) -> A
     if dtype and 0 < channels <= _MAX_CHANNELS and 8 * frame_bytes == channels * bits and fs > 0:
         audio = uncoded(data, sound.start, end, fs, channels, dtype)
     else:
-        audio = _open_with_libsndfile(data, origin, sound, end, frame_bytes, stack)
+        audio = _open_with_libsndfile(data, origin, sound, end, frame_bytes, reading)
     if end - sound.start == sound.size:
         return audio
 
@@ -103,20 +102,20 @@ def open_pcm(data: FileBytes, origin: int, sound: Extent, stack: ExitStack) -> A
 
 
 def _open_with_libsndfile(
-    data: FileBytes, origin: int, sound: Extent, end: int, frame_bytes: int, stack: ExitStack
+    data: FileBytes, origin: int, sound: Extent, end: int, frame_bytes: int, reading: Reading
 ) -> Audio:
     size, magic = end - sound.start, data.read(origin, 4)
     # libsndfile is quickest on the file itself, but only in these cases does it find the same end.
     as_stated = size == sound.size and (end == data.size or magic in (b"RIFF", b"FORM"))
     piped_wav = magic == b"RIFF" and end == data.size and size < _size_field(data, sound)
     plain = origin == 0 and magic != b"BW64" and (as_stated or piped_wav)
-    file = stack.enter_context(SoundFile(data if plain else _mended(data, origin, sound, end)))
+    file = reading.keep(SoundFile(data if plain else _mended(data, origin, sound, end)))
     if file.subtype == "PCM_24" and frame_bytes == 4 * file.channels:
         raise Unreadable("its header is ambiguous about the size of a sample")
     width = SAMPLE_BYTES.get(file.subtype)
     if size >= 2**31 and width and file.frames < size // (width * file.channels):
         # The header cannot hold the size, so the samples are read without it.
-        file = stack.enter_context(
+        file = reading.keep(
             SoundFile(
                 Excerpt(data, sound.start, end),
                 samplerate=file.samplerate,
