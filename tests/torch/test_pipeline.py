@@ -145,8 +145,10 @@ def test_threads_and_neighbours_leave_a_gradient_unchanged():
     ("pipeline", "reason"),
     [
         (bs.Baumgarte(), "baumgarte is not differentiable"),
-        (nerve(), "meddis1986 is not differentiable"),
-        (bs.Pipeline([MODELS["slaney"]], output_fs=4000), "sample rate"),
+        (nerve(), "jackson is not differentiable"),
+        (bs.Pipeline.parse("zilany2014,zilany2014_synapse", keep="rate"), "without noise=False"),
+        (bs.Pipeline.parse("zilany2014,zilany2014_synapse:noise=false"), "the spikes of zilany"),
+        (bs.Pipeline.parse("zilany2014,bruce2018:noise=false", keep="rate"), "bruce2018 is not"),
     ],
 )
 def test_the_rest_say_that_they_have_no_gradient(pipeline, reason):

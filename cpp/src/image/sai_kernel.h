@@ -21,4 +21,15 @@ struct SaiJob {
 template <Isa>
 void blend_frame(const SaiJob& job);
 
+// Rows of one channel, laid out as in its SaiJob. The padding of the first two is zero.
+struct SaiGradients {
+  const float* frame;
+  float* image;  // after the frame; it becomes that before
+  float* end;    // added to
+};
+
+// job.image is the frame that blend_frame() gave, and is only read.
+template <Isa>
+void blend_frame_backward(const SaiJob& job, const SaiGradients& grad);
+
 }  // namespace basilar

@@ -16,11 +16,6 @@ constexpr double kMaxBlockValues = 1 << 22;
 // Samples searched and blended, at some billions a second. An interrupt waits for a block's.
 constexpr double kMaxBlockWork = 5e8;
 
-// How many of the latest samples a frame can read.
-double reach_of(const SaiShape& shape) {
-  return shape.lags - 1.0 + shape.window + (shape.triggers - 1.0) * (shape.window / 2);
-}
-
 // For new samples, before the history is moved back. More room means fewer moves.
 int room_for(int reach) { return std::max(std::clamp(reach, 256, 8192), reach / 8); }
 
@@ -60,11 +55,23 @@ class SaiStage final : public Stage {
     return frames;
   }
 
- private:
-  // Rows that are an odd number of cache lines apart do not evict each other.
-  static std::ptrdiff_t odd_lines(int floats) { return padded(floats) | kLanes; }
+  std::unique_ptr<Stage> clone() const override {
+    auto copy = std::make_unique<SaiStage>(job_, planes_, channels_);
+    for (int plane = 0; plane < planes_; ++plane) {
+      for (int channel = 0; channel < channels_; ++channel) {
+        std::copy_n(latest(plane, channel), reach_, copy->history(plane, channel));
+      }
+    }
+    copy->images_ = images_, copy->heard_ = reach_, copy->until_frame_ = until_frame_;
+    return copy;
+  }
 
-  float* history(int plane, int channel) {
+  const float* latest(int plane, int channel) const {
+    return history(plane, channel) + end_ - reach_;
+  }
+
+ private:
+  float* history(int plane, int channel) const {
     return &history_[(plane * lanes_ + channel) * history_stride_];
   }
   float* image(int plane, int channel) {
@@ -137,7 +144,7 @@ class SaiDesign final : public Design {
     info_ = std::move(info);
     info_.start += shape.hop / info_.fs;
     info_.fs /= shape.hop;
-    info_.linear = true;
+    info_.linear = info_.differentiable = true;
     info_.cost =
         planes_ * (0.1 + (0.03 * shape.triggers * (shape.window + shape.lags) + 0.5 * shape.lags) /
                              shape.hop);
@@ -149,12 +156,17 @@ class SaiDesign final : public Design {
     info_.max_block = samples_of(std::max(1.0, std::floor(max_frames)));
     // The caller's frames lie next to each other, so it pays to give a vector of them at a time.
     info_.block = samples_of(std::min(1.0 * kLanes, kMaxBlockValues / (rows * shape.hop)));
+    info_.state = planes_ * (shape.lags + reach_of(shape) + room_for(reach_of(shape)));
+    // Each chunk copies that state, so it should be no shorter.
+    info_.chunk = static_cast<int>(std::min<double>(info_.max_block, 2 * reach_of(shape)));
   }
 
   std::unique_ptr<Stage> open(const StageSetup& setup) const override {
-    const SaiJob job = {shape_, weights_.data(), std::max(0, shape_.window / 2 - 1), nullptr,
-                        nullptr};
-    return std::make_unique<SaiStage>(job, planes_, std::ssize(setup.channels));
+    return std::make_unique<SaiStage>(job(), planes_, std::ssize(setup.channels));
+  }
+
+  std::unique_ptr<BackwardPass> open_backward(const StageSetup& setup) const override {
+    return open_sai_backward(job(), planes_, setup);
   }
 
   std::int64_t given(std::int64_t samples, bool) const override { return samples / shape_.hop; }
@@ -162,12 +174,20 @@ class SaiDesign final : public Design {
   int max_given(int samples) const override { return (samples + shape_.hop - 1) / shape_.hop; }
 
  private:
+  SaiJob job() const {
+    return {shape_, weights_.data(), std::max(0, shape_.window / 2 - 1), nullptr, nullptr};
+  }
+
   SaiShape shape_;
   int planes_;
   AlignedVector<float> weights_;
 };
 
 }  // namespace
+
+const float* latest_samples(const Stage& stage, int plane, int channel) {
+  return static_cast<const SaiStage&>(stage).latest(plane, channel);
+}
 
 std::unique_ptr<Design> design_sai(const SaiShape& shape, StageInfo info, const Port& source) {
   return std::make_unique<SaiDesign>(shape, std::move(info), source);

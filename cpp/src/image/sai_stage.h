@@ -7,6 +7,20 @@
 
 namespace basilar {
 
+// How many of the latest samples a frame can read.
+inline double reach_of(const SaiShape& shape) {
+  return shape.lags - 1.0 + shape.window + (shape.triggers - 1.0) * (shape.window / 2);
+}
+
+// Rows that are an odd number of cache lines apart do not evict each other.
+inline std::ptrdiff_t odd_lines(int floats) { return padded(floats) | kLanes; }
+
+// Those latest samples, in a stage of design_sai().
+const float* latest_samples(const Stage& stage, int plane, int channel);
+
+std::unique_ptr<BackwardPass> open_sai_backward(const SaiJob& job, int planes,
+                                                const StageSetup& setup);
+
 // `info` describes the input, and `source` is its port.
 std::unique_ptr<Design> design_sai(const SaiShape& shape, StageInfo info, const Port& source);
 

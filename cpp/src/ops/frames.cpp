@@ -4,8 +4,6 @@
 
 #include "ops/reducers.h"
 #include "ops/window_sums.h"
-#include "ops/window_sums_kernel.h"
-#include "runtime/aligned.h"
 #include "runtime/error.h"
 #include "runtime/text.h"
 
@@ -45,57 +43,6 @@ std::vector<double> squared_window(Window window, int length) {
   return power;
 }
 
-// A frame ends in the chunk of its last sample, so its gradient comes before any sample needs it.
-class RmsBackward final : public BackwardPass {
- public:
-  RmsBackward(const WindowShape& shape, const float* weights, int lanes, int max_samples)
-      : shape_(shape),
-        weights_(weights),
-        lanes_(lanes),
-        slots_((shape.length + max_samples) / shape.down + 1),
-        grad_power_(slots_ * lanes) {}
-
-  void backward(const Chunk& chunk) override {
-    const float log_floor = std::log(shape_.floor) + 1e-5f;  // the frames' own log is rounded
-    for (int i = 0; i < chunk.given; ++i) {
-      grad_of_power_(chunk.outputs.signals[0].from(i).data,
-                     chunk.grad_outputs.signals[0].from(i).data, lanes_, log_floor,
-                     shape_.floor > 0, grad_power(chunk.first_output + i));
-    }
-    frames_ = std::max(frames_, chunk.first_output + chunk.given);
-    // In pieces that lie under the same windows throughout.
-    const std::int64_t hop = shape_.down, length = shape_.length;
-    for (std::int64_t done = 0; done < chunk.samples;) {
-      const std::int64_t now = chunk.first_input + done;
-      const std::int64_t first = now < length ? 0 : (now - length) / hop + 1, next = now / hop + 1;
-      const auto samples = static_cast<int>(
-          std::min({chunk.samples - done, next * hop - now, first * hop + length - now}));
-      for (std::int64_t frame = first, end = std::min(next, frames_); frame < end;) {
-        WindowJob job = {
-            chunk.input.from(done).data, chunk.input.stride, samples, lanes_, true, 0, {}, {}};
-        for (; job.windows < kWindowsAtOnce && frame < end; ++job.windows, ++frame) {
-          job.weights[job.windows] = weights_ + (now - frame * hop);
-          job.sums[job.windows] = grad_power(frame);
-        }
-        spread_(job, chunk.grad_input.from(done).data);
-      }
-      done += samples;
-    }
-  }
-
- private:
-  float* grad_power(std::int64_t frame) { return &grad_power_[frame % slots_ * lanes_]; }
-
-  const WindowShape shape_;
-  const float* const weights_;
-  const int lanes_;
-  const std::int64_t slots_;
-  AlignedVector<float> grad_power_;
-  std::int64_t frames_ = 0;  // in the whole stream
-  decltype(&grad_of_power<Isa::sse2>) grad_of_power_ = BASILAR_SELECT(grad_of_power);
-  void (*spread_)(const WindowJob&, float*) = BASILAR_SELECT(spread_windows);
-};
-
 class RmsDesign final : public WindowSums {
  public:
   RmsDesign(const Frames& frames, const StageInfo& source, int port)
@@ -105,11 +52,6 @@ class RmsDesign final : public WindowSums {
     info_.latency = (shape().length - 1) / 2.0 / source.fs;
     info_.start += info_.latency;
     if (frames.log) info_.ports[0].unit = std::string(trim("ln " + info_.ports[0].unit));
-    info_.differentiable = true;
-  }
-
-  std::unique_ptr<BackwardPass> open_backward(const StageSetup& setup) const override {
-    return std::make_unique<RmsBackward>(shape(), weights(0), lanes(setup), setup.max_samples);
   }
 };
 

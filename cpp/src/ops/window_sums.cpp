@@ -6,12 +6,6 @@
 #include "runtime/aligned.h"
 
 namespace basilar {
-namespace {
-
-// Sums restart at multiples of this sample, so that long windows lose no digits in float32.
-constexpr int kGrid = 1024;
-
-}  // namespace
 
 // Positions count from the first window's start.
 class WindowSums::Running final : public Stage {
@@ -127,6 +121,7 @@ WindowSums::WindowSums(const WindowShape& shape, const StageInfo& source, int po
            .ports = {source.ports[port]},
            .input = port,
            .linear = true,
+           .differentiable = true,
            .cost = 0.01 * (1 + overlap) * source.ports[port].planes()};
 }
 

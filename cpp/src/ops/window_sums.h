@@ -26,6 +26,7 @@ struct WindowShape {
 class WindowSums : public Design {
  public:
   std::unique_ptr<Stage> open(const StageSetup& setup) const final;
+  std::unique_ptr<BackwardPass> open_backward(const StageSetup& setup) const final;
   std::int64_t given(std::int64_t samples, bool flushed) const final;
   int max_given(int samples) const final;
 
@@ -35,16 +36,19 @@ class WindowSums : public Design {
 
   const WindowShape& shape() const { return shape_; }
 
-  int lanes(const StageSetup& setup) const {
-    return info_.ports[0].planes() * padded(std::ssize(setup.channels));
-  }
-  const float* weights(std::int64_t phase) const { return &weights_[first_weight(phase)]; }
-
   // Scales them to a sum of 1.
   void set_weights(std::int64_t phase, std::span<const double> weights);
 
  private:
   class Running;
+  class Backward;
+
+  // Sums restart at multiples of this sample, so that long windows lose no digits in float32.
+  static constexpr int kGrid = 1024;
+
+  int lanes(const StageSetup& setup) const {
+    return info_.ports[0].planes() * padded(std::ssize(setup.channels));
+  }
 
   // How many windows start within so many samples of the first one's start.
   std::int64_t started(std::int64_t samples) const;

@@ -27,20 +27,29 @@ void add_to(const WindowJob job) {
   });
 }
 
-template <int Windows>
+template <int Windows, bool Squared>
 void spread(const WindowJob job, float* grad_signal) {
-  for (int lane = 0; lane < job.lanes; lane += kWidth) {
-    Vec grad_power[Windows];
-    unrolled<Windows>([&](auto w)
-                          BASILAR_INLINE_LAMBDA { grad_power[w] = load(job.sums[w] + lane); });
-    for (std::ptrdiff_t n = 0, at = lane; n < job.samples; ++n, at += job.stride) {
-      Vec sum(0.f);
-      unrolled<Windows>([&](auto w) BASILAR_INLINE_LAMBDA {
-        sum = xsimd::fma(grad_power[w], Vec(job.weights[w][n]), sum);
+  constexpr int kTogether = kRegisters == 32 || Windows <= 2 ? 4 : 2;
+  in_vector_groups<kTogether>(job.lanes, [&](auto vectors, int first) BASILAR_INLINE_LAMBDA {
+    Vec grad_sums[Windows][vectors];
+    unrolled<vectors * Windows>([&](auto k) BASILAR_INLINE_LAMBDA {
+      grad_sums[k / vectors][k % vectors] =
+          load(job.sums[k / vectors] + first + k % vectors * kWidth);
+    });
+    for (int n = 0; n < job.samples; ++n) {
+      Vec weights[Windows];
+      unrolled<Windows>([&](auto w) BASILAR_INLINE_LAMBDA { weights[w] = job.weights[w][n]; });
+      unrolled<vectors>([&](auto i) BASILAR_INLINE_LAMBDA {
+        const std::ptrdiff_t at = n * job.stride + first + i * kWidth;
+        Vec sum = Squared ? Vec(0.f) : load(grad_signal + at);
+        unrolled<Windows>([&](auto w) BASILAR_INLINE_LAMBDA {
+          sum = xsimd::fma(grad_sums[w][i], weights[w], sum);
+        });
+        if constexpr (Squared) sum = xsimd::fma(sum, load(job.signal + at), load(grad_signal + at));
+        store(grad_signal + at, sum);
       });
-      store(grad_signal + at, xsimd::fma(sum, load(job.signal + at), load(grad_signal + at)));
     }
-  }
+  });
 }
 
 }  // namespace
@@ -81,9 +90,19 @@ void grad_of_power<kIsa>(const float* frame, const float* grad_frame, int lanes,
 }
 
 template <>
+void grad_of_carried<kIsa>(const float* result, const float* grad_result, const float* later,
+                           int lanes, float* grad_sum) {
+  for (int lane = 0; lane < lanes; lane += kWidth) {
+    store(grad_sum + lane, xsimd::select(load(result + lane) > Vec(0.f), load(grad_result + lane),
+                                         load(later + lane)));
+  }
+}
+
+template <>
 void spread_windows<kIsa>(const WindowJob& job, float* grad_signal) {
   unrolled<kWindowsAtOnce>([&](auto i) {
-    if (job.windows == i + 1) spread<i + 1>(job, grad_signal);
+    if (job.windows != i + 1) return;
+    job.squared ? spread<i + 1, true>(job, grad_signal) : spread<i + 1, false>(job, grad_signal);
   });
 }
 

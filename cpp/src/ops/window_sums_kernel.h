@@ -36,8 +36,15 @@ template <Isa>
                                                  int lanes, float log_floor, bool log,
                                                  float* result);
 
-// The transpose of a squared WindowJob, in which `sums` are such gradients and are only read:
-// grad_signal[n][lane] += signal[n][lane] * the sum over w of weights[w][n] * sums[w][lane].
+// The gradient with respect to a sum that may not fall below 0. Where the result was 0, the sum was
+// carried into the next one, whose gradient is `later`.
+template <Isa>
+[[gnu::visibility("hidden")]] void grad_of_carried(const float* result, const float* grad_result,
+                                                   const float* later, int lanes, float* grad_sum);
+
+// The transpose of a WindowJob, in which `sums` are such gradients and are only read:
+// grad_signal[n][lane] += the sum over w of weights[w][n] * sums[w][lane], times the signal if that
+// was squared.
 template <Isa>
 void spread_windows(const WindowJob& job, float* grad_signal);
 

@@ -17,6 +17,7 @@ namespace {
 constexpr int kBlocksInChunk = 2;  // longer chunks leave the cache; shorter ones take more memory
 constexpr int kChunksBetweenPolls = 32;
 constexpr int kMaxCheckpointLanes = 12288;  // of a segment: its chunks times their channels
+constexpr double kMaxCheckpointFloats = 6e6;
 
 int chunk_samples(const Plan& plan) {
   int samples = 0;
@@ -77,9 +78,14 @@ class Backpropagation {
   // The square root would take the least memory, but a clip that is one segment is run once less.
   std::int64_t chunks_in_segment() const {
     int lanes = 0;
-    for (int index : running_) lanes = std::max(lanes, padded(std::ssize(nodes_[index].channels)));
-    return std::max<std::int64_t>(kMaxCheckpointLanes / (lanes * plan_.input_rows),
-                                  std::llround(std::sqrt(chunks_)));
+    double floats = 1;
+    for (int index : running_) {
+      const int own = padded(std::ssize(nodes_[index].channels));
+      lanes = std::max(lanes, own), floats += own * plan_.nodes[index].info().state;
+    }
+    const double most = std::min<double>(kMaxCheckpointLanes / (lanes * plan_.input_rows),
+                                         kMaxCheckpointFloats / floats);
+    return std::llround(std::max(most, std::sqrt(chunks_)));
   }
 
   void run_segment(std::int64_t first, std::int64_t end, Worker& worker) {
@@ -221,13 +227,20 @@ class Backpropagation {
 }  // namespace
 
 std::string Pipeline::why_not_differentiable() const {
-  for (int index = 0; index < std::ssize(plan_->nodes); ++index) {
-    if (!plan_->nodes[index].runs() || plan_->nodes[index].info().differentiable) continue;
-    if (index >= std::ssize(plan_->models))
-      return "a change of sample rate by output_fs is not differentiable";
-    return concat(plan_->models[index]->name(), " is not differentiable");
+  for (int index = 0; index < std::ssize(plan_->models); ++index) {
+    const PlanNode& node = plan_->nodes[index];
+    if (!node.runs()) continue;
+    const StageInfo& info = node.info();
+    const std::string_view name = plan_->models[index]->name(), remedy = info.differentiable_with;
+    if (!info.differentiable) {
+      return concat(name, " is not differentiable", remedy.empty() ? "" : " without ", remedy);
+    }
+    for (int port = 0; port < std::ssize(info.ports); ++port) {
+      if (node.wanted[port] && info.ports[port].kind == Kind::spikes) {
+        return concat("the spikes of ", name, " are not differentiable; keep another output");
+      }
+    }
   }
-  if (plan_->gives_spikes) return "spikes are not differentiable";
   return plan_->takes_sound ? "" : "gradients reach only sound, and this chain takes none";
 }
 

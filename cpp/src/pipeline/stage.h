@@ -45,6 +45,8 @@ struct StageInfo {
   std::vector<ChannelLoss> hearing_loss = {};     // of a cochlea that was given an audiogram
   std::vector<std::string> clip_parameters = {};  // their names: see ClipParameter
   int chunk = 0;  // if not two blocks, the samples between checkpoints that suit its backward pass
+  double state = 0;  // floats that a checkpoint holds for each channel, if they are hundreds
+  std::string_view differentiable_with = {};  // if it is not, a setting with which it would be
 
   void set_cf(std::vector<double> hz) { channels = static_cast<int>((cf = std::move(hz)).size()); }
 };

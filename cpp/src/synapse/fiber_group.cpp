@@ -23,16 +23,33 @@ void FiberPlanes::check_room(const StageSetup& setup, int max_given) const {
           "keep only spikes, or ask for at most ", std::floor(most), " in a call");
 }
 
-void FiberGroup::scatter(const float* tile, int samples, const Block& output) const {
-  if (!output.data) return;
+bool FiberGroup::is_together() const {
   bool together = count == kLanes;
   for (int lane = 1; lane < count; ++lane) together &= columns[lane] == columns[0] + lane;
+  return together;
+}
+
+void FiberGroup::scatter(const float* tile, int samples, const Block& output) const {
+  if (!output.data) return;
+  const bool together = is_together();
   for (int n = 0; n < samples; ++n, tile += kLanes) {
     float* row = output.data + n * output.stride;
     if (together) {
       std::memcpy(row + columns[0], tile, kLanes * sizeof(float));
     } else {
       for (int lane = 0; lane < count; ++lane) row[columns[lane]] = tile[lane];
+    }
+  }
+}
+
+void FiberGroup::gather(const Block& output, int samples, float* tile) const {
+  const bool together = is_together();
+  for (int n = 0; n < samples; ++n, tile += kLanes) {
+    const float* row = output.data + n * output.stride;
+    if (together) {
+      std::memcpy(tile, row + columns[0], kLanes * sizeof(float));
+    } else {
+      for (int lane = 0; lane < count; ++lane) tile[lane] = row[columns[lane]];
     }
   }
 }

@@ -37,6 +37,11 @@ struct FiberGroup {
 
   // Copies a tile into an output, if that is wanted.
   void scatter(const float* tile, int samples, const Block& output) const;
+  // The other way, for a gradient.
+  void gather(const Block& output, int samples, float* tile) const;
+
+ private:
+  bool is_together() const;
 };
 
 // Port 0 holds the spikes, and the others are signals.

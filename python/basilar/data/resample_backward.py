@@ -47,18 +47,19 @@ class _Transpose:
 
     def __call__(self, gradient: Samples, out: Samples) -> None:
         """For one row, by overlap and save."""
-        hop, lead = self.size - 2 * self.reach, math.ceil(self.reach * self.ratio) + 1
-        padded = np.pad(gradient, (lead, self.target_size))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, self.target_size)
+        hop = self.size - 2 * self.reach
         at_once = hop * max(1, _SAMPLES_AT_ONCE // max(self.size, self.target_size))
         for first in range(0, len(out), at_once):
             part = out[first : first + at_once]
-            starts = (np.arange(first, first + len(part), hop) - self.reach) * self.ratio + lead
-            spectra = np.fft.rfft(windows[starts.astype(int)])[:, : self.bins]
+            starts = (np.arange(first, first + len(part), hop) - self.reach) * self.ratio
+            windows = np.zeros((len(starts), self.target_size), np.float32)
+            for window, start in zip(windows, np.floor(starts).astype(int), strict=True):
+                inside = gradient[max(0, start) : start + self.target_size]
+                window[max(0, -start) :][: len(inside)] = inside
+            spectra = np.fft.rfft(windows)[:, : self.bins]
             spectra *= self.filter * self._advance(starts[:, None] % 1)
-            part[:] = np.fft.irfft(spectra, self.size)[:, self.reach :][:, :hop].ravel()[
-                : len(part)
-            ]
+            blocks = np.fft.irfft(spectra, self.size)[:, self.reach : -self.reach]
+            part[:] = blocks.ravel()[: len(part)]
         responses = self.first_responses[: len(out), : len(gradient)]
         out[: self.reach] = np.einsum("ij,j->i", responses, gradient[: responses.shape[1]])
 

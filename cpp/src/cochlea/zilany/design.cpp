@@ -21,6 +21,7 @@ class ZilanyDesign final : public Design {
     info_.differentiable = true;
     info_.clip_parameters = {"cohc", "cihc"};
     info_.chunk = 1024;  // its checkpoints are large, since they hold the delays
+    info_.state = 1000;
     if (!p.audiogram.hz.empty()) info_.hearing_loss = fit_audiogram(p, sound.ear, cf, sound.fs);
     const std::vector<ChannelLoss>& fit = info_.hearing_loss;
     for (std::size_t i = 0; i < cf.size(); ++i) {

@@ -15,6 +15,9 @@ struct MeddisCoefficients {
   float rate;       // spikes/s for each unit in the cleft
 };
 
+// So that a linear cochlea cannot bring infinity over infinity.
+inline constexpr float kMaxDrive = 1e30f;
+
 struct MeddisJob {
   MeddisCoefficients coefficients;
   float* pool;
@@ -25,9 +28,15 @@ struct MeddisJob {
   Block input;
   Block rate;
   AdapterLanes* adapter;  // or null
+  // For a backward pass, in the input's layout: each sample's drive, and the pool before it.
+  float *drives = nullptr, *pools = nullptr;
 };
 
 template <Isa>
 void run_meddis(const MeddisJob& job);
+
+// The stores, the adapter's state and `rate` are now gradients, and that of `input` is added to.
+template <Isa>
+void meddis_backward(const MeddisJob& job);
 
 }  // namespace basilar

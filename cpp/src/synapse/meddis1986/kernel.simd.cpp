@@ -5,13 +5,13 @@
 namespace basilar {
 namespace {
 
-template <bool Filtered>
+template <bool Filtered, bool Recording>
 void run(const MeddisJob job) {  // a copy that no store can alias
   const MeddisCoefficients& k = job.coefficients;
   const Vec zero(0.f), one(1.f), offset(k.offset), replenish(k.replenish), reuptake(k.reuptake),
       reprocess(k.reprocess), clearance(k.clearance);
   const Vec slowness(1 / k.release), half_slowness(k.half_saturation / k.release);
-  const Vec max_drive(1e30f);  // so that a linear cochlea cannot bring infinity over infinity
+  const Vec max_drive(kMaxDrive);
   in_vector_groups<kRegisters / 8>(job.lanes, [&](auto vectors, int first) BASILAR_INLINE_LAMBDA {
     Vec gain[vectors], q[vectors], c[vectors], w[vectors];
     [[maybe_unused]] AdapterVector filter[vectors];
@@ -28,6 +28,10 @@ void run(const MeddisJob job) {  // a copy that no store can alias
         Vec s = load(job.input.data + n * job.input.stride + lane);
         if constexpr (Filtered) s = filter[i].high_pass(s);
         const Vec a = xsimd::min(xsimd::max(xsimd::fma(gain[i], s, offset), zero), max_drive);
+        if constexpr (Recording) {
+          store(job.drives + n * job.input.stride + lane, a);
+          store(job.pools + n * job.input.stride + lane, q[i]);
+        }
         // The first form spares a step for the filter. The second keeps the lone model's rounding.
         const Vec permeability = Filtered ? a / xsimd::fma(a, slowness, half_slowness)
                                           : k.release * a / (a + k.half_saturation);
@@ -52,7 +56,8 @@ void run(const MeddisJob job) {  // a copy that no store can alias
 
 template <>
 void run_meddis<kIsa>(const MeddisJob& job) {
-  job.adapter ? run<true>(job) : run<false>(job);
+  if (job.drives) return job.adapter ? run<true, true>(job) : run<false, true>(job);
+  job.adapter ? run<true, false>(job) : run<false, false>(job);
 }
 
 }  // namespace basilar

@@ -53,9 +53,22 @@ class MeddisStage final : public Stage {
         reprocessing_(padded(lanes), rest.reprocessing) {}
 
   int process(const Block& input, int samples, const StageOutputs& outputs) override {
-    run_({coefficients_, pool_.data(), cleft_.data(), reprocessing_.data(), lanes_, samples, input,
-          outputs.signals[0], adapter_ ? adapter_->lanes() : nullptr});
+    run_(job(input, samples, outputs.signals[0]));
     return samples;
+  }
+
+  std::unique_ptr<Stage> clone() const override { return std::make_unique<MeddisStage>(*this); }
+
+  MeddisJob job(const Block& input, int samples, const Block& rate) {
+    return {coefficients_,
+            pool_.data(),
+            cleft_.data(),
+            reprocessing_.data(),
+            lanes_,
+            samples,
+            input,
+            rate,
+            adapter_ ? adapter_->lanes() : nullptr};
   }
 
  private:
@@ -66,6 +79,34 @@ class MeddisStage final : public Stage {
   void (*run_)(const MeddisJob&) = BASILAR_SELECT(run_meddis);
 };
 
+class MeddisBackward final : public BackwardPass {
+ public:
+  MeddisBackward(MeddisStage empty, std::size_t block_values)
+      : grad_state_(std::move(empty)), drives_(block_values), pools_(block_values) {}
+
+  int recompute(Stage& checkpoint, const Block& input, int samples,
+                const StageOutputs& outputs) override {
+    run_(recorded(static_cast<MeddisStage&>(checkpoint).job(input, samples, outputs.signals[0])));
+    return samples;
+  }
+
+  void backward(const Chunk& chunk) override {
+    backward_(
+        recorded(grad_state_.job(chunk.grad_input, chunk.samples, chunk.grad_outputs.signals[0])));
+  }
+
+ private:
+  MeddisJob recorded(MeddisJob job) {
+    job.drives = drives_.data(), job.pools = pools_.data();
+    return job;
+  }
+
+  MeddisStage grad_state_;
+  AlignedVector<float> drives_, pools_;
+  void (*run_)(const MeddisJob&) = BASILAR_SELECT(run_meddis);
+  void (*backward_)(const MeddisJob&) = BASILAR_SELECT(meddis_backward);
+};
+
 class MeddisDesign final : public Design {
  public:
   MeddisDesign(const Constants& k, double gain, bool filtered, FiberClass fiber,
@@ -74,6 +115,7 @@ class MeddisDesign final : public Design {
     info_ = upstream.continued;
     info_.cost = 0.15 * info_.ears;
     info_.ports[0].fiber_runs = {{fiber}};
+    info_.differentiable = true;
 
     const auto step = [&](double rate) { return static_cast<float>(rate / upstream.fs); };
     coefficients_ = {static_cast<float>(gain),
@@ -92,14 +134,22 @@ class MeddisDesign final : public Design {
   }
 
   std::unique_ptr<Stage> open(const StageSetup& setup) const override {
-    const int channels = static_cast<int>(setup.channels.size());
-    const int lanes = (info_.ports[0].planes() - 1) * padded(channels) + channels;
-    return std::make_unique<MeddisStage>(
-        coefficients_, rest_, lanes,
-        filtered_ ? std::optional(Adapter(info_, setup)) : std::nullopt);
+    return std::make_unique<MeddisStage>(stage(setup, rest_));
+  }
+
+  std::unique_ptr<BackwardPass> open_backward(const StageSetup& setup) const override {
+    const std::size_t lanes = info_.ports[0].planes() * padded(std::ssize(setup.channels));
+    return std::make_unique<MeddisBackward>(stage(setup, {}), lanes * setup.max_samples);
   }
 
  private:
+  MeddisStage stage(const StageSetup& setup, const Stores& stores) const {
+    const int channels = static_cast<int>(setup.channels.size());
+    const int lanes = (info_.ports[0].planes() - 1) * padded(channels) + channels;
+    return {coefficients_, stores, lanes,
+            filtered_ ? std::optional(Adapter(info_, setup)) : std::nullopt};
+  }
+
   bool filtered_;
   MeddisCoefficients coefficients_;
   Stores rest_;

@@ -108,8 +108,9 @@ struct Path {
   }
 
   // The sum over the modes runs a step ahead, so that the next output does not wait for it.
-  BASILAR_INLINE Vec step(const PathDesign& design, Vec input) {
-    out = xsimd::max(xsimd::fnma(Vec(design.immediate), out, input - older_inhibition), Vec(0.f));
+  template <class Rectify>
+  BASILAR_INLINE void step(const PathDesign& design, Vec input, Rectify rectify) {
+    out = rectify(xsimd::fnma(Vec(design.immediate), out, input - older_inhibition));
     constexpr int kSums = Modes > 4 ? 3 : 2;
     Vec sums[kSums];
     unrolled<Modes>([&](auto j) BASILAR_INLINE_LAMBDA {
@@ -120,11 +121,12 @@ struct Path {
                            : modes[j] + xsimd::fnma(Vec(design.leak[j]), modes[j], out);
     });
     older_inhibition = sums[0] + (kSums == 3 ? sums[1] + sums[kSums - 1] : sums[1]);
-    return out;
   }
 };
 
-template <int FastModes, int SlowModes>
+enum class Pass { forward, recording, backward };
+
+template <Pass Run, int FastModes, int SlowModes>
 void adapt_vector(const AdaptationJob job, int lane) {
   Vec fast_input[kSpanSteps], slow_input[kSpanSteps];
   fill_inputs(job, lane, fast_input, slow_input);
@@ -132,23 +134,47 @@ void adapt_vector(const AdaptationJob job, int lane) {
   Path<SlowModes, 0> slow;
   fast.read(job.lanes->paths[0], job.modes, lane);
   slow.read(job.lanes->paths[1], job.modes + FastModes * kLanes, lane);
+  const auto& [fast_design, slow_design] = job.design->paths;
+  const Vec zero(0.f), one(1.f), two(2.f);
   for (int step = 0; step < job.steps; ++step) {
-    store(job.rate + step * kLanes + lane, fast.step(job.design->paths[0], fast_input[step]) +
-                                               slow.step(job.design->paths[1], slow_input[step]));
+    const int at = (Run == Pass::backward ? -step : step) * kLanes + lane;
+    const Vec active = Run == Pass::backward ? load(job.active + at) : zero;
+    const auto rectifier = [&](auto passes) BASILAR_INLINE_LAMBDA {
+      return [=](Vec x) BASILAR_INLINE_LAMBDA {
+        return Run == Pass::backward ? xsimd::select(passes, x, zero) : xsimd::max(x, zero);
+      };
+    };
+    fast.step(fast_design, fast_input[step], rectifier(xsimd::abs(active - two) == one));
+    slow.step(slow_design, slow_input[step], rectifier(active >= two));
+    store(job.rate + at, fast.out + slow.out);
+    if constexpr (Run == Pass::recording) {
+      store(job.active + at,
+            xsimd::select(fast.out > zero, one, zero) + xsimd::select(slow.out > zero, two, zero));
+    }
   }
   fast.write(job.lanes->paths[0], job.modes, lane);
   slow.write(job.lanes->paths[1], job.modes + FastModes * kLanes, lane);
+}
+
+template <Pass Run>
+void adapt_group(const AdaptationJob& job) {
+  if (job.position == 0) begin_span(job);
+  for (int lane = 0; lane < job.fibers; lane += kWidth) {
+    job.design->exact ? adapt_vector<Run, kExactModes[0], kExactModes[1]>(job, lane)
+                      : adapt_vector<Run, kApproximateModes[0], kApproximateModes[1]>(job, lane);
+  }
 }
 
 }  // namespace
 
 template <>
 void adapt<kIsa>(const AdaptationJob& job) {
-  if (job.position == 0) begin_span(job);
-  for (int lane = 0; lane < job.fibers; lane += kWidth) {
-    job.design->exact ? adapt_vector<kExactModes[0], kExactModes[1]>(job, lane)
-                      : adapt_vector<kApproximateModes[0], kApproximateModes[1]>(job, lane);
-  }
+  job.active ? adapt_group<Pass::recording>(job) : adapt_group<Pass::forward>(job);
+}
+
+template <>
+void adapt_backward<kIsa>(const AdaptationJob& job) {
+  adapt_group<Pass::backward>(job);
 }
 
 }  // namespace basilar

@@ -32,6 +32,10 @@ struct PathDesign {
 struct AdaptationDesign {
   bool exact;
   PathDesign paths[kPaths];
+
+  int modes() const {
+    return exact ? kExactModes[0] + kExactModes[1] : kApproximateModes[0] + kApproximateModes[1];
+  }
 };
 
 // `fast_gain` is the fast path's factor; the slow path's is the same in both synapses.
@@ -65,9 +69,18 @@ struct AdaptationJob {
   int steps;
   const float* next_noise;  // at position 0: the noise at the span's end
   float* rate;              // rows of kLanes
+  // For a backward pass, rows of kLanes: the sum of 1 if the fast path is above 0, and 2 if the
+  // slow.
+  float* active = nullptr;
 };
 
 template <Isa>
 void adapt(const AdaptationJob& job);
+
+// Inhibition is a linear filter, so the transpose is the same law with time reversed, in which a
+// path passes what the forward one did. `drive` is the rate's gradient, and `rate` gets the
+// drive's. It starts with the rows that the job points to, and goes back from them.
+template <Isa>
+void adapt_backward(const AdaptationJob& job);
 
 }  // namespace basilar

@@ -7,11 +7,7 @@
 namespace basilar {
 namespace {
 
-// The steps that a filter covers, before and after its own. The extra one leaves room for the
-// channels' different centres.
-constexpr int kBefore = kKaiserSincReach + 1;
-constexpr int kAfter = kKaiserSincReach;
-constexpr int kMaxTailSteps = kAfter + 2;
+constexpr int kMaxTailSteps = Decimator::kAfter + 2;
 
 }  // namespace
 
@@ -39,17 +35,43 @@ Decimator::Decimator(const ResamplingFilter& filter, std::vector<int> lead_in, i
               kLanes),  // an odd number of cache lines spreads rows over the cache
       max_steps_(std::max(max_samples / spacing_ + 1, kMaxTailSteps)),
       tail_slope_(tail_slope),
-      taps_((kBefore + kAfter) * spacing_ * lanes_),
-      history_((kBefore + kAfter + max_steps_) * spacing_ * stride_),
-      drive_(max_steps_ * stride_ + kLanes),  // a vector may be read from any lane on
-      constant_(drive_.size()),
+      buffers_(std::make_shared<Buffers>()),
       origin_((kFirstFilteredStep - kBefore) * spacing_) {
+  auto& [taps, history, drive, constant, user] = *buffers_;
+  taps.resize((kBefore + kAfter) * spacing_ * lanes_);
+  history.resize((kBefore + kAfter + max_steps_) * spacing_ * stride_);
+  drive.resize(max_steps_ * stride_ + kLanes);  // a vector may be read from any lane on
+  constant.resize(drive.size());
+  user = this;
   for (int channel = 0; channel < std::ssize(lead_in_); ++channel) {
     const int centre = kBefore * spacing_ - lead_in_[channel] % spacing_;
     for (int t = 0; t < (kBefore + kAfter) * spacing_; ++t) {
-      taps_[t * lanes_ + channel] = static_cast<float>(filter[t - centre]);
+      taps[t * lanes_ + channel] = static_cast<float>(filter[t - centre]);
     }
   }
+}
+
+Decimator::Decimator(const Decimator& other)
+    : filter_(other.filter_),
+      spacing_(other.spacing_),
+      lead_in_(other.lead_in_),
+      planes_(other.planes_),
+      lanes_(other.lanes_),
+      stride_(other.stride_),
+      max_steps_(other.max_steps_),
+      tail_slope_(other.tail_slope_),
+      buffers_(other.buffers_),
+      past_(other.past()),
+      origin_(other.oldest_needed()),
+      taken_(other.taken_),
+      next_step_(other.next_step_) {}
+
+Decimator::~Decimator() {
+  if (buffers_->user == this) buffers_->user = nullptr;
+}
+
+AlignedVector<float> Decimator::past() const {
+  return buffers_->user == this ? AlignedVector<float>(row(oldest_needed()), row(taken_)) : past_;
 }
 
 // Calls visit(lane, the length of its lead-in).
@@ -63,10 +85,14 @@ void Decimator::each_lane(Visit visit) {
 }
 
 Block Decimator::room(int samples) {
-  if ((taken_ + samples - origin_) * stride_ > std::ssize(history_)) {
-    const std::int64_t oldest = (next_step_ - kBefore) * spacing_;
-    std::copy(row(oldest), row(taken_), history_.data());
-    origin_ = oldest;
+  AlignedVector<float>& history = buffers_->history;
+  if (buffers_->user != this) {
+    if (buffers_->user) buffers_->user->past_ = buffers_->user->past();
+    std::ranges::copy(past_, history.begin());
+    buffers_->user = this, origin_ = oldest_needed();
+  } else if ((taken_ + samples - origin_) * stride_ > std::ssize(history)) {
+    std::copy(row(oldest_needed()), row(taken_), history.data());
+    origin_ = oldest_needed();
   }
   return {row(taken_), stride_, lanes_};
 }
@@ -91,36 +117,42 @@ void Decimator::scale_onsets(float* rows, std::int64_t first, int count) {
 }
 
 void Decimator::fill_constant(std::int64_t first, int count) {
-  std::fill_n(constant_.data(), count * stride_, 1.f);
-  scale_onsets(constant_.data(), first, count);
+  std::fill_n(buffers_->constant.data(), count * stride_, 1.f);
+  scale_onsets(buffers_->constant.data(), first, count);
 }
 
 Steps Decimator::lead_in(std::int64_t first, int count) {
-  for (int step = 0; step < count; ++step) std::copy_n(row(0), stride_, &drive_[step * stride_]);
-  scale_onsets(drive_.data(), first, count);
+  for (int step = 0; step < count; ++step)
+    std::copy_n(row(0), stride_, &buffers_->drive[step * stride_]);
+  scale_onsets(buffers_->drive.data(), first, count);
   fill_constant(first, count);
-  return {first, count, drive_.data(), constant_.data(), stride_};
+  return {first, count, buffers_->drive.data(), buffers_->constant.data(), stride_};
 }
 
 Steps Decimator::filter_until(std::int64_t end, bool with_constant) {
   const std::int64_t first = std::exchange(next_step_, end);
   const int count = static_cast<int>(end - first);
   for (int plane = 0; plane < planes_; ++plane) {
-    decimate_({row((first - kBefore) * spacing_) + plane * lanes_, drive_.data() + plane * lanes_,
-               stride_, taps_.data(), (kBefore + kAfter) * spacing_, spacing_,
-               static_cast<int>(lead_in_.size()), count});
+    decimate_({row((first - kBefore) * spacing_) + plane * lanes_,
+               buffers_->drive.data() + plane * lanes_, stride_, stride_, buffers_->taps.data(),
+               (kBefore + kAfter) * spacing_, spacing_, static_cast<int>(lead_in_.size()), count});
   }
   if (with_constant) fill_constant(first, count);
-  return {first, count, drive_.data(), with_constant ? constant_.data() : nullptr, stride_};
+  return {first, count, buffers_->drive.data(), with_constant ? buffers_->constant.data() : nullptr,
+          stride_};
+}
+
+std::int64_t Decimator::end_of_steps(std::int64_t samples, bool last) const {
+  // The last sample can lie just after a step's centre, and then needs the step after.
+  return last ? (samples + spacing_ - 1) / spacing_ + 2 : samples / spacing_ - kAfter + 1;
 }
 
 Steps Decimator::next() {
-  return filter_until(taken_ / spacing_ - kAfter + 1, next_step_ < kKaiserSincReach);
+  return filter_until(end_of_steps(taken_, false), next_step_ < kKaiserSincReach);
 }
 
 Steps Decimator::rest() {
-  // The last sample can lie just after a step's centre, and then needs the step after.
-  const std::int64_t end = (taken_ + spacing_ - 1) / spacing_ + 2;
+  const std::int64_t end = end_of_steps(taken_, true);
   const int tail = static_cast<int>((end - 1 + kAfter) * spacing_ - taken_);
   room(tail);
   each_lane([&](std::ptrdiff_t lane, int lead) {
@@ -134,7 +166,7 @@ Steps Decimator::rest() {
       for (std::int64_t i = 0; taken_ + i < centre + kAfter * spacing_; ++i) {
         change += filter_[taken_ + i - centre] * (i < 2 * lead ? tail_slope_ * (i + 1) : -1);
       }
-      constant_[step * stride_ + lane] += static_cast<float>(change);
+      buffers_->constant[step * stride_ + lane] += static_cast<float>(change);
     }
   });
   return steps;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "ops/kaiser.h"
@@ -44,11 +45,17 @@ struct Steps {
 class Decimator {
  public:
   static constexpr int kFirstFilteredStep = 1 - kKaiserSincReach;
+  // The steps that a filter covers, before and after its own. The extra one leaves room for the
+  // channels' different centres.
+  static constexpr int kBefore = kKaiserSincReach + 1, kAfter = kKaiserSincReach;
 
   // `lead_in` has the samples of each channel. In the tail the constant grows by `tail_slope` a
   // sample.
   Decimator(const ResamplingFilter& filter, std::vector<int> lead_in, int planes, int max_samples,
             double tail_slope);
+  // A copy is a checkpoint, for the same thread. It shares the buffers, and owns only the past.
+  Decimator(const Decimator& other);
+  ~Decimator();
 
   int max_steps() const { return max_steps_; }
   std::int64_t taken() const { return taken_; }
@@ -63,8 +70,22 @@ class Decimator {
   Steps next();
   Steps rest();
 
+  // The step after those that so many samples settle, or after all of them.
+  std::int64_t end_of_steps(std::int64_t samples, bool last) const;
+
  private:
-  float* row(std::int64_t sample) { return history_.data() + (sample - origin_) * stride_; }
+  friend class DecimatorBackward;
+
+  struct Buffers {
+    AlignedVector<float> taps, history, drive, constant;
+    Decimator* user;  // whose samples the history holds
+  };
+
+  float* row(std::int64_t sample) const {
+    return buffers_->history.data() + (sample - origin_) * stride_;
+  }
+  std::int64_t oldest_needed() const { return (next_step_ - kBefore) * spacing_; }
+  AlignedVector<float> past() const;
   template <class Visit>
   void each_lane(Visit visit);
   void scale_onsets(float* rows, std::int64_t first, int count);
@@ -78,8 +99,9 @@ class Decimator {
   std::ptrdiff_t lanes_, stride_;
   int max_steps_;
   double tail_slope_;
-  AlignedVector<float> taps_, history_, drive_, constant_;
-  std::int64_t origin_;  // the sample in the first row of the history
+  std::shared_ptr<Buffers> buffers_;
+  AlignedVector<float> past_;  // while another uses the history
+  std::int64_t origin_;        // the sample in the first row of the history
   std::int64_t taken_ = 0;
   std::int64_t next_step_ = kFirstFilteredStep;
   void (*decimate_)(const DecimationJob&) = BASILAR_SELECT(decimate);

@@ -19,7 +19,7 @@ void decimate_vector(const DecimationJob job, int lane, int step) {
       });
     }
     unrolled<Together>([&](auto i) BASILAR_INLINE_LAMBDA {
-      store(job.to + (step + i) * job.stride + lane, sums[i]);
+      store(job.to + (step + i) * job.to_stride + lane, sums[i]);
     });
   }
   if constexpr (Together > 1) decimate_vector<Together / 2>(job, lane, step);

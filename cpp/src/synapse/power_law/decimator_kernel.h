@@ -10,8 +10,8 @@ namespace basilar {
 struct DecimationJob {
   const float* from;
   float* to;
-  std::ptrdiff_t stride;  // of both
-  const float* taps;      // in rows of padded(channels)
+  std::ptrdiff_t stride, to_stride;
+  const float* taps;  // in rows of padded(channels)
   int tap_count;
   int spacing;
   int channels;

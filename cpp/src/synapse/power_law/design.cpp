@@ -40,6 +40,12 @@ PowerLawDesign::PowerLawDesign(const PowerLawSettings& given, const Upstream& up
   planes = {info_.ears, upstream.trials, settings.fibers};
   planes.shape(info_.ports);
   for (Port& port : info_.ports) port.fiber_runs = settings.fiber_runs;
+  info_.chunk = 96 * filter.ratio();
+  const int past = (Decimator::kBefore + Decimator::kAfter) * filter.ratio();
+  const int lasting = adaptation.exact ? 2 * kPaths * kLastingModes : 0;
+  constexpr int kOtherFloatsOfFiber = 24;
+  info_.state = info_.ears * settings.drives * past +
+                trains * (adaptation.modes() + lasting + kOtherFloatsOfFiber);
   info_.latency = kHeldSteps / kStepRate;
   constexpr double kNanosecondsForFiberSecond = 12000;
   info_.cost = 0.5 * info_.ears + trains * kNanosecondsForFiberSecond / info_.fs;

@@ -21,11 +21,6 @@ int position_in_span(std::int64_t step) {
 // A fibre's noise starts with the span in which its lead-in does.
 int first_span(int first_step) { return first_step - position_in_span(first_step); }
 
-int count_modes(bool exact) {
-  const int* modes = exact ? kExactModes : kApproximateModes;
-  return modes[0] + modes[1];
-}
-
 }  // namespace
 
 PowerLawStage::PowerLawStage(const PowerLawDesign& design, const StageSetup& setup)
@@ -34,14 +29,16 @@ PowerLawStage::PowerLawStage(const PowerLawDesign& design, const StageSetup& set
       design_(design),
       trials_in_lane_(design.settings.noise || wants_signals(setup.wanted) ? 1
                                                                            : design.planes.trials),
-      mode_values_(count_modes(design.adaptation.exact) * kLanes),
+      mode_values_(design.adaptation.modes() * kLanes),
       lasting_values_(design.adaptation.exact ? kPaths * kLastingModes * kLanes : 0),
       decimator_(design.filter, lead_ins(design, setup),
                  design.planes.ears * design.settings.drives, setup.max_samples,
                  design.settings.tail_slope),
       membranes_(design.takes_motion ? design.planes.ears * padded(channels_) / kLanes : 0),
-      step_tile_((kKeptSteps + decimator_.max_steps()) * kLanes),
-      rate_tile_(wants_signals(setup.wanted) ? design.max_given(setup.max_samples) * kLanes : 0) {
+      tiles_(std::make_shared<Tiles>()) {
+  tiles_->steps.resize((kKeptSteps + decimator_.max_steps()) * kLanes);
+  if (wants_signals(setup.wanted))
+    tiles_->rate.resize(design.max_given(setup.max_samples) * kLanes);
   const int ears = design.planes.ears, fibers = design.planes.fibers;
   if (design.filtered) adapter_.emplace(design.info(), setup);
   design.planes.check_room(setup, design.max_given(setup.max_samples));
@@ -85,18 +82,25 @@ void PowerLawStage::add_lane(TrainLabel label, const FiberInput& input, int sour
        (state.first_step - first_span(first_step)) / kSpanSteps});
 }
 
+VoltsJob PowerLawStage::volts_job(int ear, const Block& input, const Block& drives, int samples,
+                                  PowerLawRecord* record) {
+  const int first = ear * padded(channels_);
+  return {input.from(0, ear),
+          drives.from(0, ear * design_.settings.drives),
+          channels_,
+          samples,
+          static_cast<float>(design_.input_gain),
+          design_.hair_cell,
+          design_.takes_motion ? &membranes_[first / kLanes] : nullptr,
+          record ? &record->slopes[std::ptrdiff_t{first} * samples] : nullptr};
+}
+
 int PowerLawStage::process(const Block& input, int samples, const StageOutputs& outputs) {
   const Block drives = decimator_.room(samples);
   const Block volts = {drives.data, drives.stride, design_.settings.drives * drives.plane_stride};
   const Block source = adapter_ ? adapter_->process(input, volts, samples) : input;
   for (int ear = 0; ear < design_.planes.ears; ++ear) {
-    to_volts_({{source.data + ear * source.plane_stride, source.stride},
-               {volts.data + ear * volts.plane_stride, volts.stride},
-               channels_,
-               samples,
-               static_cast<float>(design_.input_gain),
-               design_.hair_cell,
-               design_.takes_motion ? &membranes_[ear * padded(channels_) / kLanes] : nullptr});
+    to_volts_(volts_job(ear, source, drives, samples, record_));
   }
   volts_to_drives(drives, samples);
   const bool first = decimator_.taken() == 0;
@@ -146,7 +150,8 @@ void PowerLawStage::adapt_group(int group, const Steps& steps) {
             .position = position,
             .steps = count,
             .next_noise = noise,
-            .rate = &step_tile_[(kKeptSteps + done) * kLanes]});
+            .rate = &tiles_->steps[(kKeptSteps + done) * kLanes],
+            .active = record_ ? record_->groups[group].row(step) : nullptr});
     done += count;
   }
 }
@@ -158,20 +163,20 @@ int PowerLawStage::give(const Steps& steps, std::int64_t end, const StageOutputs
   const int skipped = static_cast<int>(given_ / spacing - (steps.first - kKeptSteps));
   for (int group = 0; group < std::ssize(groups_); ++group) {
     GroupState& state = states_[group];
-    std::memcpy(step_tile_.data(), state.last_steps, sizeof state.last_steps);
+    std::memcpy(tiles_->steps.data(), state.last_steps, sizeof state.last_steps);
     adapt_group(group, steps);
-    std::memcpy(state.last_steps, &step_tile_[steps.count * kLanes], sizeof state.last_steps);
+    std::memcpy(state.last_steps, &tiles_->steps[steps.count * kLanes], sizeof state.last_steps);
     if (samples == 0) continue;
-    const SteppedRate rate = {&step_tile_[skipped * kLanes],
+    const SteppedRate rate = {&tiles_->steps[skipped * kLanes],
                               kKeptSteps + steps.count - skipped - 1,
                               spacing,
                               state.lead,
                               given_,
                               samples,
-                              rate_tile_.data()};
-    if (!rate_tile_.empty()) {
+                              tiles_->rate.data()};
+    if (!tiles_->rate.empty()) {
       interpolate_(
-          {rate.steps, rate.lead, spacing, groups_[group].count, samples, rate_tile_.data()});
+          {rate.steps, rate.lead, spacing, groups_[group].count, samples, tiles_->rate.data()});
       groups_[group].scatter(rate.tile, samples, outputs.signals[kRatePort]);
     }
     take_rate(group, rate, outputs);

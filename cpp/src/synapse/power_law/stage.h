@@ -10,6 +10,18 @@
 
 namespace basilar {
 
+// What a stage notes in one chunk for its backward pass.
+struct PowerLawRecord {
+  AlignedVector<float> slopes;  // of each ear's VoltsJob, one after the other
+  struct Group {
+    std::int64_t first_step;
+    AlignedVector<float> active;  // of its AdaptationJobs
+
+    float* row(std::int64_t step) { return &active[(step - first_step) * kLanes]; }
+  };
+  std::vector<Group> groups;
+};
+
 class PowerLawStage : public Stage {
  public:
   int process(const Block& input, int samples, const StageOutputs& outputs) final;
@@ -40,6 +52,12 @@ class PowerLawStage : public Stage {
   std::vector<FiberGroup> groups_;
 
  private:
+  friend class PowerLawBackward;
+
+  struct Tiles {
+    AlignedVector<float> steps, rate;
+  };
+
   struct GroupState {
     AdaptationLanes lanes;
     float last_steps[2][kLanes];
@@ -49,6 +67,8 @@ class PowerLawStage : public Stage {
   };
 
   void add_lane(TrainLabel label, const FiberInput& input, int source, const StageSetup& setup);
+  VoltsJob volts_job(int ear, const Block& input, const Block& drives, int samples,
+                     PowerLawRecord* record);
   void run_lead_in();
   void next_knot(int group, float* values);
   void adapt_group(int group, const Steps& steps);
@@ -61,10 +81,12 @@ class PowerLawStage : public Stage {
   Decimator decimator_;
   AlignedVector<Membrane> membranes_;
   AlignedVector<GroupState> states_;
-  AlignedVector<float> modes_, step_tile_, rate_tile_;
+  AlignedVector<float> modes_;
+  std::shared_ptr<Tiles> tiles_;  // which hold no state, so checkpoints share them
   AlignedVector<double> lasting_;
   std::vector<FiberNoise> noise_;
   std::int64_t given_ = 0;
+  PowerLawRecord* record_ = nullptr;
 
   void (*to_volts_)(const VoltsJob&) = BASILAR_SELECT(to_volts);
   void (*adapt_)(const AdaptationJob&) = BASILAR_SELECT(adapt);

@@ -2,29 +2,41 @@
 #include "synapse/power_law/stage_kernel.h"
 
 namespace basilar {
+namespace {
 
-template <>
-void to_volts<kIsa>(const VoltsJob& given) {
-  const VoltsJob job = given;
+template <bool Recording>
+void convert(const VoltsJob job) {
   for (int lane = 0; lane < job.channels; lane += kWidth) {
     const auto each_sample = [&](float limit, auto convert) BASILAR_INLINE_LAMBDA {
       for (int n = 0; n < job.samples; ++n) {
         const Vec scaled = job.gain * load(job.input.data + n * job.input.stride + lane);
-        store(job.volts.data + n * job.volts.stride + lane,
-              convert(xsimd::clip(scaled, Vec(-limit), Vec(limit))));
+        const Transduction result = convert(xsimd::clip(scaled, Vec(-limit), Vec(limit)));
+        store(job.volts.data + n * job.volts.stride + lane, result.volts);
+        if constexpr (Recording) {
+          store(job.slopes + n * padded(job.channels) + lane,
+                xsimd::select(xsimd::abs(scaled) < Vec(limit), job.gain * result.slope, Vec(0.f)));
+        }
       }
     };
     if (!job.membranes) {
-      each_sample(kMaxVolts, [](Vec volts) { return volts; });
+      each_sample(kMaxVolts, [](Vec volts) { return Transduction{volts, Vec(1.f)}; });
       continue;
     }
     LowPassState<kHairCellStages> membrane;
     membrane.read(job.membranes[lane / kLanes].last, lane % kLanes);
     each_sample(1e20f, [&](Vec motion) BASILAR_INLINE_LAMBDA {
-      return membrane.step(transduce(motion), job.low_pass);
+      const Transduction current = transduction(motion);
+      return Transduction{membrane.step(current.volts, job.low_pass), current.slope};
     });
     membrane.write(job.membranes[lane / kLanes].last, lane % kLanes);
   }
+}
+
+}  // namespace
+
+template <>
+void to_volts<kIsa>(const VoltsJob& job) {
+  job.slopes ? convert<true>(job) : convert<false>(job);
 }
 
 template <>

@@ -3,6 +3,7 @@
 #include "cochlea/zilany/low_pass.h"
 #include "pipeline/block.h"
 #include "runtime/dispatch.h"
+#include "synapse/adapter/kernel.h"
 
 namespace basilar {
 
@@ -19,7 +20,8 @@ struct VoltsJob {
   int channels, samples;
   float gain;
   LowPass low_pass;
-  Membrane* membranes;  // null for a potential
+  Membrane* membranes;      // null for a potential
+  float* slopes = nullptr;  // of the transduction, for a backward pass: rows of padded(channels)
 };
 
 // Draws straight lines between a tile's steps. Sample 0 of a lane lies `lead` after the first step.
@@ -36,5 +38,13 @@ void to_volts(const VoltsJob& job);
 
 template <Isa>
 void interpolate(const InterpolationJob& job);
+
+// The transposes. Blocks and states are now gradients, and those of the inputs are added to.
+// `adapter` is that of this ear, or null.
+template <Isa>
+void to_volts_backward(const VoltsJob& job, AdapterLanes* adapter);
+
+template <Isa>
+void interpolate_backward(const InterpolationJob& job, float* grad_steps);
 
 }  // namespace basilar

@@ -21,6 +21,9 @@ struct StoresJob {
   StoreLanes* lanes;
   int channels, samples;
   Block volts, release;
+  // For a backward pass, rows of padded(channels): each sample's permeability, and the immediate
+  // store before the first sample and after each, which is negated where it was overdrawn.
+  float *permeabilities = nullptr, *levels = nullptr;
 };
 
 // Tiles of the mean and variance of the firing rate, from a tile of the rate.
@@ -36,5 +39,14 @@ void run_stores(const StoresJob& job);
 
 template <Isa>
 void apply_dead_time(const DeadTimeJob& job);
+
+// The blocks, and the two stores that change, are now gradients. That of the volts is added to
+// unless it replaces that of the release.
+template <Isa>
+void stores_backward(const StoresJob& job);
+
+// `mean` and `variance` are now gradients, or null, and are only read.
+template <Isa>
+void dead_time_backward(const DeadTimeJob& job, float* grad_rate);
 
 }  // namespace basilar

@@ -12,11 +12,9 @@ BASILAR_INLINE Vec softplus(Vec x) {
   return xsimd::max(x, Vec(0.f)) + fast_log2_1p(small);
 }
 
-}  // namespace
-
-template <>
-void run_stores<kIsa>(const StoresJob& given) {
-  const StoresJob job = given;
+template <bool Recording>
+void release_from_stores(const StoresJob job) {
+  const int row = padded(job.channels);
   for (int first = 0; first < job.channels; first += kWidth) {
     StoreLanes& lanes = job.lanes[first / kLanes];
     const int lane = first % kLanes;
@@ -33,6 +31,7 @@ void run_stores<kIsa>(const StoresJob& given) {
     const Vec immediate_step = load(lanes.immediate_step + lane);
     const Vec local_step = load(lanes.local_step + lane);
     Vec immediate = load(lanes.immediate + lane), local = load(lanes.local + lane);
+    if constexpr (Recording) store(job.levels + first, immediate);
     for (int n = 0; n < job.samples; ++n, release += job.release.stride) {
       const Vec permeability = load(release), gap = local - immediate;
       immediate = xsimd::fma(immediate_step,
@@ -40,16 +39,28 @@ void run_stores<kIsa>(const StoresJob& given) {
       local = xsimd::fma(local_step, xsimd::fnma(to_immediate, gap, to_local * (global - local)),
                          local);
       // A step that would overdraw the store goes to the steady state instead.
-      if (const auto overdrawn = immediate < Vec(0.f); xsimd::any(overdrawn)) [[unlikely]] {
+      const auto overdrawn = immediate < Vec(0.f);
+      if (xsimd::any(overdrawn)) [[unlikely]] {
         const Vec ratio = permeability / to_immediate + 1.f;
         const Vec steady = global / (permeability / to_local + ratio);
         immediate = xsimd::select(overdrawn, steady, immediate);
         local = xsimd::select(overdrawn, steady * ratio, local);
       }
       store(release, permeability * immediate);
+      if constexpr (Recording) {
+        store(job.permeabilities + n * row + first, permeability);
+        store(job.levels + (n + 1) * row + first, xsimd::select(overdrawn, -immediate, immediate));
+      }
     }
     store(lanes.immediate + lane, immediate), store(lanes.local + lane, local);
   }
+}
+
+}  // namespace
+
+template <>
+void run_stores<kIsa>(const StoresJob& job) {
+  job.levels ? release_from_stores<true>(job) : release_from_stores<false>(job);
 }
 
 template <>

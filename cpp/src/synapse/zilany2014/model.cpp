@@ -1,8 +1,7 @@
 #include "basilar/zilany2014_synapse.h"
-#include "spikes/stepped_generator.h"
 #include "synapse/calibration.h"
 #include "synapse/fiber_choice.h"
-#include "synapse/power_law/stage.h"
+#include "synapse/zilany2014/design.h"
 #include "synapse/zilany2014/stores.h"
 
 namespace basilar {
@@ -51,94 +50,25 @@ PowerLawSettings settings_for(const Zilany2014Synapse& p) {
           .threshold_volts = kThresholdVolts};
 }
 
-class SynapseDesign final : public PowerLawDesign {
- public:
-  SynapseDesign(const Zilany2014Synapse& p, const Upstream& upstream)
-      : PowerLawDesign(settings_for(p), upstream),
-        types(types_in(p.choice)),
-        generator(SpikeLaw::jackson, 1, {}, upstream.trials, info_, info_.ports[kRatePort]),
-        choice_(p.choice) {}
+}  // namespace
 
-  std::unique_ptr<Stage> open(const StageSetup& setup) const override;
-
-  std::int64_t most_spikes(int port, std::int64_t samples) const override {
-    return generator.most_spikes(port, samples);
-  }
-
-  int drive_of(int fiber) const override {
-    return static_cast<int>(std::ranges::find(types, type_of(choice_, fiber)) - types.begin());
-  }
-
-  FiberInput input_of(int, int, int fiber) const override {
-    return {1, 0, kTypeNoise[type_of(choice_, fiber)]};
-  }
-
-  const std::vector<int> types;
-  const GeneratorDesign generator;
-
- private:
-  const FiberChoice& choice_;
-};
-
-class SynapseStage final : public PowerLawStage {
- public:
-  SynapseStage(const SynapseDesign& design, const StageSetup& setup)
-      : PowerLawStage(design, setup),
-        design_(design),
-        vectors_(padded(channels_) / kLanes),
-        stores_(design.info().ears * design.types.size() * vectors_) {
-    for (int lane = 0; lane < std::ssize(stores_) * kLanes; ++lane) {
-      const int channel = setup.channels[std::min(lane % padded(channels_), channels_ - 1)];
-      design_stores(design.types[lane / padded(channels_) % design.types.size()],
-                    design.settings.law, design.info().cf[channel], design.info().fs,
-                    stores_[lane / kLanes], lane % kLanes);
-    }
-    const int max_given = design.max_given(setup.max_samples);
-    if (setup.wanted[kMeanRatePort] || setup.wanted[kVarRatePort]) {
-      mean_.resize(max_given * kLanes), variance_.resize(mean_.size());
-    }
-    if (!setup.wanted[kSpikesPort]) return;
-    fibers_.emplace(design.generator, setup, max_given / design.filter.ratio() + 1);
-    each_train(
-        [&](int group, int lane, TrainLabel label) { fibers_->add(group, lane, label, setup); });
-  }
-
- private:
-  void volts_to_drives(const Block& drives, int samples) override {
-    const int types = design_.settings.drives;
-    // Backwards, since an ear's first drive replaces its potential.
-    for (int plane = design_.info().ears * types - 1; plane >= 0; --plane) {
-      run_stores_({&stores_[plane * vectors_],
-                   channels_,
-                   samples,
-                   {drives.data + (plane - plane % types) * drives.plane_stride, drives.stride},
-                   {drives.data + plane * drives.plane_stride, drives.stride}});
-    }
-  }
-
-  void take_rate(int group, const SteppedRate& rate, const StageOutputs& outputs) override {
-    if (!mean_.empty()) {
-      apply_dead_time_({rate.tile, groups_[group].count, rate.samples,
-                        static_cast<float>(design_.generator.refractoriness.dead_time),
-                        mean_.data(), variance_.data()});
-      groups_[group].scatter(mean_.data(), rate.samples, outputs.signals[kMeanRatePort]);
-      groups_[group].scatter(variance_.data(), rate.samples, outputs.signals[kVarRatePort]);
-    }
-    if (fibers_) fibers_->run(group, rate, *outputs.spikes[kSpikesPort]);
-  }
-
-  const SynapseDesign& design_;
-  int vectors_;  // in a plane
-  AlignedVector<StoreLanes> stores_;
-  AlignedVector<float> mean_, variance_;
-  std::optional<SteppedGenerator> fibers_;
-  void (*run_stores_)(const StoresJob&) = BASILAR_SELECT(run_stores);
-  void (*apply_dead_time_)(const DeadTimeJob&) = BASILAR_SELECT(apply_dead_time);
-};
-
-std::unique_ptr<Stage> SynapseDesign::open(const StageSetup& setup) const {
-  return std::make_unique<SynapseStage>(*this, setup);
+ZilanySynapseDesign::ZilanySynapseDesign(const Zilany2014Synapse& p, const Upstream& upstream)
+    : PowerLawDesign(settings_for(p), upstream),
+      types(types_in(p.choice)),
+      generator(SpikeLaw::jackson, 1, {}, upstream.trials, info_, info_.ports[kRatePort]),
+      choice_(p.choice) {
+  info_.differentiable = !p.noise, info_.differentiable_with = "noise=False";
 }
+
+int ZilanySynapseDesign::drive_of(int fiber) const {
+  return static_cast<int>(std::ranges::find(types, type_of(choice_, fiber)) - types.begin());
+}
+
+FiberInput ZilanySynapseDesign::input_of(int, int, int fiber) const {
+  return {1, 0, kTypeNoise[type_of(choice_, fiber)]};
+}
+
+namespace {
 
 class SynapseModel final : public ModelWith<SynapseModel, Zilany2014Synapse> {
  public:
@@ -166,7 +96,7 @@ class SynapseModel final : public ModelWith<SynapseModel, Zilany2014Synapse> {
   double working_rate(double fs) const override { return power_law_rate(fs); }
 
   std::unique_ptr<Design> design(const Upstream& upstream) const override {
-    return std::make_unique<SynapseDesign>(parameters_, upstream);
+    return std::make_unique<ZilanySynapseDesign>(parameters_, upstream);
   }
 };
 
