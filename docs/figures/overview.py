@@ -19,5 +19,5 @@ figure, axes = plt.subplots(1, 3, figsize=(12, 2.9), layout="constrained")
 for (title, item), ax in zip(panels.items(), axes, strict=True):
     item.plot(ax)
     ax.set_title(title, fontsize="medium")
-axes[2].set_ylim(top=(panels["sparse code: LCA"].cf < 11000).sum() - 0.5)
+axes[2].set_ylim(top=11000)
 figure.savefig(HERE / "overview.png", dpi=85)

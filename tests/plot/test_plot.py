@@ -103,6 +103,7 @@ def test_colors_and_title_are_the_callers():
     ax.set_title("b")
     ax.figure.draw_without_rendering()
     assert [ax.get_title(place) for place in ("left", "center", "right")] == ["", "b", ""]
+    assert signal.plot(ax).get_title() == "b"
     with pytest.raises(TypeError, match="no option 'colourbar'"):
         signal.plot(axes(), colourbar=False)
 

@@ -44,11 +44,11 @@ def time_axes(ax: Axes | None, start: float, end: float) -> Axes:
 
 
 def set_title(ax: Axes, title: str | None, name: str) -> None:
-    """In the place that `ax.set_title` writes to, so that it replaces this one."""
-    if title is None:
-        ax.set_title(name.replace("$", r"\$"), fontsize="medium")
-    else:
+    """In the place that `ax.set_title` writes to, so that it replaces this. An earlier one stays."""
+    if title is not None:
         ax.set_title(title)
+    elif not any(map(ax.get_title, ("left", "center", "right"))):
+        ax.set_title(name.replace("$", r"\$"), fontsize="medium")
 
 
 class ChannelAxis:
