@@ -173,6 +173,15 @@ def test_a_rerun_leaves_one_row_for_each_recording_that_is_done():
     assert keys_in() == keys_in("*") == list(statuses("out"))
 
 
+def test_an_output_that_fills_a_shard_is_written_once(monkeypatch):
+    monkeypatch.setattr(writing, "_SHARD_BY_ITSELF_BYTES", 2000)
+    record("train/long.wav", seconds=2)
+    assert counts("train") == (4, 0)
+    assert pq.read_table("out/shard-00000.parquet")["key"].to_pylist() == ["long.wav"]
+    assert keys_in() == keys_in("*") == list(statuses("out"))
+    assert_same(bs.OutputFolder("out")["long.wav"], BANK(bs.load("train/long.wav")))
+
+
 def test_a_new_label_reaches_its_row():
     counts("data")
     Path("data/text").write_text(Path("data/text").read_text().replace("_0 yes", "_0 maybe"))
@@ -221,6 +230,7 @@ def test_a_damaged_shard_is_refused_by_readers_and_made_again():
     shard.write_bytes(whole[:-99])
     assert counts("train") == (3, 0)
     assert keys_in("*") == list(statuses("out"))
+    assert Path(f"{shard}.damaged").read_bytes() == whole[:-99]
 
 
 @pytest.mark.parametrize("at", ["part", "shard"])
@@ -229,7 +239,7 @@ def test_a_full_disk_loses_only_unfinished_work(at, monkeypatch):
 
     def filling(path, layout, run, tables, **options):
         def halfway():
-            yield next(tables)
+            yield next(iter(tables))
             raise OSError(28, "No space left on device")
 
         calls.append(path)

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basilar.checks.extras import require
+from basilar.checks.samples import join_blocks
 from basilar.corpus.shards.rows import TEXT_COLUMNS, Layout, Row
 from basilar.io.archive import Archive
 from basilar.io.atomic import atomic_path
@@ -95,6 +96,7 @@ class Shard:
             if _LAYOUT not in (stored := footer.metadata or {}):
                 raise ValueError("it was not saved by basilar")
             self.layout, self.run = _layout(stored[_LAYOUT].decode()), int(stored[_RUN])
+            self.is_compressed = footer.row_group(0).column(0).compression != "UNCOMPRESSED"
         sizes = [footer.row_group(i).num_rows for i in range(footer.num_row_groups)]
         self._starts = np.cumsum([0, *sizes])
         self.rows = int(self._starts[-1])
@@ -135,6 +137,8 @@ def _naming_faults(place: object) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, LookupError, TypeError, NotImplementedError) as error:
+        if getattr(error, "errno", None):  # a fault of the disk, and not of the file
+            raise
         raise ValueError(f"cannot open {place}: {error}") from None
 
 
@@ -188,7 +192,7 @@ def _strings(pa: Any, texts: Sequence[str]) -> Any:
 
 def _lists(pa: Any, arrays: Sequence[NDArray[Any]]) -> Any:
     """One level of lists for each axis."""
-    flat = np.concatenate([array.ravel() for array in arrays])
+    flat = join_blocks(array.ravel() for array in arrays)
     kind = pa.from_numpy_dtype(flat.dtype)
     column = pa.Array.from_buffers(kind, len(flat), [None, pa.py_buffer(flat)])
     shapes = np.array([array.shape for array in arrays], np.int64)

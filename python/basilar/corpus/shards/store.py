@@ -31,6 +31,7 @@ class _File(NamedTuple):
     name: str
     layout: str
     rows: int
+    is_compressed: bool
 
 
 class Shards(Store):
@@ -45,6 +46,7 @@ class Shards(Store):
         self._files: list[_File] = []
         self._places: dict[str, int] = {}  # the file's number, then 32 bits for the row
         self._seen: set[str] = set()
+        self._numbers = Counter[str]()  # the next free one, for each kind of file
         self._damaged: list[str] = []
         self._run, self._layout = 0, ""
 
@@ -60,7 +62,7 @@ class Shards(Store):
         self, recordings: list[Recording], kind: str, listed: Container[str], overwrite: bool
     ) -> Iterator[tuple[Recording, Existing]]:
         order = []
-        for name in self._new_names():
+        for name in self._unseen_names():
             try:
                 order.append((Shard(self.folder / name).run, not name.startswith(PART), name))
             except ValueError as error:
@@ -101,7 +103,7 @@ class Shards(Store):
 
     def collect(self, recordings: list[Recording]) -> None:
         remove_leftovers(self.folder)
-        for name in self._new_names():
+        for name in self._unseen_names():
             self._add_new(name)
 
     def tidy(self, done: Iterable[str], workers: Workers) -> None:
@@ -111,6 +113,11 @@ class Shards(Store):
             for output in outputs:
                 number, row = divmod(self._places[output], 2**32)
                 fates[number][row] = fate
+        for number, (file, states) in enumerate(zip(self._files, fates, strict=True)):
+            if file.name.startswith(PART) and file.is_compressed and (states == 1).all():
+                (self.folder / file.name).replace(self.folder / (name := self._new_name("shard")))
+                self._seen.add(name)
+                self._files[number], self.has_moved = file._replace(name=name), True
         untidy = {
             file: fate
             for file, fate in zip(self._files, fates, strict=True)
@@ -120,9 +127,11 @@ class Shards(Store):
             require_writable(self.folder / file.name)
         merges = list(self._merges(untidy))
         uses = Counter(path for merge in merges for path, _ in merge.sources)
-        for name in [*self._damaged, *(file.name for file in untidy)]:
-            if not uses[self.folder / name]:
-                (self.folder / name).unlink()
+        for name in self._damaged:  # some of its rows may yet be rescued
+            (self.folder / name).replace(self.folder / f"{name}.damaged")
+        for file in untidy:
+            if not uses[self.folder / file.name]:
+                (self.folder / file.name).unlink()
         for merge, finished in workers.map(merge_shards, [[merge] for merge in merges]):
             if not finished:
                 raise RuntimeError(f"the process that wrote {merge.target} died; run it again")
@@ -134,15 +143,13 @@ class Shards(Store):
 
     def _merges(self, untidy: Mapping[_File, Any]) -> Iterator[Merge]:
         for fate, kind in _FATES.items():
-            taken = (_NAME.fullmatch(name) for name in self._seen if name.startswith(kind))
-            number = max((int(match[2]) + 1 for match in taken if match), default=0)
             filling: dict[str, tuple[Merge, float]] = {}
             for file, fates in untidy.items():
                 if not (wanted := fates == fate).any():
                     continue
                 if file.layout not in filling:
-                    target = self.folder / f"{kind}-{number:05}.parquet"
-                    filling[file.layout], number = (Merge(target, [], self._run), 0), number + 1
+                    target = self.folder / self._new_name(kind)
+                    filling[file.layout] = Merge(target, [], self._run), 0
                 merge, size = filling.pop(file.layout)
                 merge.sources.append((path := self.folder / file.name, wanted))
                 if (size := size + path.stat().st_size * wanted.mean()) < _SHARD_BYTES:
@@ -151,11 +158,19 @@ class Shards(Store):
                     yield merge
             yield from (merge for merge, _ in filling.values())
 
-    def _new_names(self) -> list[str]:
+    def _new_name(self, kind: str) -> str:
+        name = f"{kind}-{self._numbers[kind]:05}.parquet"
+        self._numbers[kind] += 1
+        return name
+
+    def _unseen_names(self) -> list[str]:
         """In the order of their writing, which keeps the segments of a file together."""
         paths = [path for path in self.folder.iterdir() if path.name not in self._seen]
         paths = [path for path in paths if _NAME.fullmatch(path.name)]
         self._seen.update(path.name for path in paths)
+        for match in (_NAME.fullmatch(path.name) for path in paths):
+            if match and match[1]:
+                self._numbers[match[1]] = max(self._numbers[match[1]], int(match[2]) + 1)
         return [path.name for path in sorted(paths, key=lambda path: path.lstat().st_mtime_ns)]
 
     def _add_new(self, name: str) -> None:
@@ -168,7 +183,9 @@ class Shards(Store):
 
     def _add(self, shard: Shard, keys: list[str]) -> None:
         first = len(self._files) << 32
-        self._files.append(_File(shard.path.name, shard.layout.text, shard.rows))
+        self._files.append(
+            _File(shard.path.name, shard.layout.text, shard.rows, shard.is_compressed)
+        )
         self._places.update(zip(keys, range(first, first + shard.rows), strict=True))
 
     def _set_aside(

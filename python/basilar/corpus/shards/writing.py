@@ -4,6 +4,7 @@ A Parquet file is unreadable until it is closed. So a shard that grew for a whol
 with it, while a part is whole within seconds.
 """
 
+import math
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,8 @@ from basilar.io.archive import Archive
 PART = "part"
 
 _PART_BYTES, _PART_SECONDS = 1 << 24, 10
+# Merging needs several times a row's size in memory. Such a part is compressed, and only renamed.
+_SHARD_BY_ITSELF_BYTES = 1 << 26
 
 
 class PartWriter:
@@ -29,23 +32,21 @@ class PartWriter:
         self._begin()
 
     def _begin(self) -> None:
-        self._groups: list[list[Row]] = []
-        self._bytes, self._group_end = 0, 0
+        self._rows: list[Row] = []
+        self._bytes = 0
         self._due = time.monotonic() + _PART_SECONDS
 
     def add(self, recording: Recording, archive: Archive) -> None:
         row = self._layout.to_row(recording.key, recording.label, recording.speaker, archive)
-        if self._bytes >= self._group_end:
-            self._groups.append([])
-            self._group_end = self._bytes + GROUP_BYTES
-        self._groups[-1].append(row)
+        self._rows.append(row)
         self._bytes += row.nbytes
 
     def flush(self, last: bool) -> None:
-        if self._groups and (last or self._bytes >= _PART_BYTES or time.monotonic() >= self._due):
-            tables = (to_table(self._layout, rows) for rows in self._groups)
+        if self._rows and (last or self._bytes >= _PART_BYTES or time.monotonic() >= self._due):
+            is_final = self._bytes >= _SHARD_BY_ITSELF_BYTES
+            tables = [to_table(self._layout, self._rows)]
             path = self._folder / f"{PART}-{os.urandom(8).hex()}.parquet"
-            write_shard(path, self._layout, self._run, tables, compress=False)
+            write_shard(path, self._layout, self._run, tables, compress=is_final)
             self._begin()
 
 
@@ -66,16 +67,19 @@ def merge_shards(merges: Sequence[Merge]) -> list[bool]:
 
 
 def _regrouped(sources: list[tuple[Path, NDArray[np.bool_]]]) -> Iterator[Any]:
-    """Their row groups, with the small ones joined."""
-    pa, tables, size = arrow(), [], 0
+    """Their rows, in groups of about `GROUP_BYTES`."""
+    pa, pieces, size = arrow(), [], 0.0
     for path, wanted in sources:
         for table in Shard(path).groups():
             own, wanted = wanted[: len(table)], wanted[len(table) :]
-            if own.any():
-                tables.append(table if own.all() else table.filter(own))
-                size += tables[-1].get_total_buffer_size()
-            if size >= GROUP_BYTES // 2:
-                yield pa.concat_tables(tables)
-                tables, size = [], 0
-    if tables:
-        yield pa.concat_tables(tables)
+            row_bytes = table.get_total_buffer_size() / len(table)
+            table = table if own.all() else table.filter(own)
+            while len(table):
+                count = min(len(table), math.ceil((GROUP_BYTES - size) / row_bytes))
+                pieces.append(table.slice(0, count))
+                table, size = table.slice(count), size + count * row_bytes
+                if size >= GROUP_BYTES:
+                    yield pa.concat_tables(pieces)
+                    pieces, size = [], 0
+    if pieces:
+        yield pa.concat_tables(pieces)
