@@ -44,10 +44,10 @@ def time_axes(ax: Axes | None, start: float, end: float) -> Axes:
 
 
 def set_title(ax: Axes, title: str | None, name: str) -> None:
-    """In the place that `ax.set_title` writes to, so that it replaces this. An earlier one stays."""
+    """Where `ax.set_title` writes, so that it replaces this one. An earlier title stays."""
     if title is not None:
         ax.set_title(title)
-    elif not any(map(ax.get_title, ("left", "center", "right"))):
+    elif not (ax.get_title() or ax.get_title("left") or ax.get_title("right")):
         ax.set_title(name.replace("$", r"\$"), fontsize="medium")
 
 
