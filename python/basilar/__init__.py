@@ -4,6 +4,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 from basilar import _core
+from basilar.apps.resynthesis import Resynthesis as Resynthesis
+from basilar.apps.resynthesis import resynthesize as resynthesize
 from basilar.corpus.datasets.outputs import OutputFolder as OutputFolder
 from basilar.corpus.datasets.shd import write_shd as write_shd
 from basilar.corpus.eeg import eeg_corpus as eeg_corpus

@@ -1,5 +1,6 @@
 """The base of the cochleas that take an audiogram."""
 
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,13 @@ import numpy as np
 from basilar.data.audiogram import Audiogram
 from basilar.data.hearing_loss import HearingLoss
 from basilar.models.model import Model
+
+_IMPAIRMENTS = ("audiogram", "ohc_health", "fiber_survival", "cohc", "cihc")
+
+
+def healthy_twin(model: Any) -> Any:
+    """Any model, without its impairments."""
+    return replace(model, **{f.name: f.default for f in fields(model) if f.name in _IMPAIRMENTS})
 
 
 class Impairable(Model):

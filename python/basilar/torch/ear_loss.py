@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Unpack
 
@@ -15,7 +15,7 @@ from basilar.data.audiogram import Audiogram
 from basilar.data.hearing_loss import HearingLoss
 from basilar.data.stimuli import tone
 from basilar.models.carfac import Carfac
-from basilar.models.impairable import Impairable
+from basilar.models.impairable import Impairable, healthy_twin
 from basilar.models.model import Model
 from basilar.pipeline.frames import Frames
 from basilar.pipeline.pipeline import Pipeline
@@ -25,7 +25,6 @@ from basilar.torch.health import Health
 from basilar.torch.padding import Lengths, without_channel_axis
 from basilar.torch.pipeline import PipelineModule
 
-_IMPAIRMENTS = ("audiogram", "ohc_health", "fiber_survival", "cohc", "cihc")
 _FRAMES = Frames(length=0.004, hop=0.002)
 _SETTLING_SECONDS = 0.2
 
@@ -66,7 +65,7 @@ class EarLoss(torch.nn.Module):
         last = given.models[-1]
         if isinstance(last, Carfac) and last.ihc != "synapse" and not given.options.get("keep"):
             given = Pipeline(given.models, given.fs, **given.options | Options(keep="bm"))
-        healthy = Pipeline(map(_healthy, given.models), given.fs, **given.options)
+        healthy = Pipeline(map(healthy_twin, given.models), given.fs, **given.options)
         self.ear = PipelineModule(given, fs, frames=frames)
         self.healthy_ear = PipelineModule(healthy, fs, frames=frames)
         self._floors = _floors(self.healthy_ear, as_number("floor_db", floor_db), frames)
@@ -123,10 +122,6 @@ class EarLoss(torch.nn.Module):
         )
         is_carfac = any(isinstance(model, Carfac) for model in self.ear.pipeline.models)
         return {"ohc_health": ohc} if is_carfac else {"cohc": ohc, "cihc": ihc}
-
-
-def _healthy(model: Any) -> Any:
-    return replace(model, **{f.name: f.default for f in fields(model) if f.name in _IMPAIRMENTS})
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,123 @@
+"""Sound back from a pipeline's output."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from basilar.apps.resynthesis.descent import descend
+from basilar.apps.resynthesis.filterbank import invert_filterbank, is_filterbank
+from basilar.apps.resynthesis.target import Target
+from basilar.checks.arguments import as_flag, as_numbers, as_threads, check_count, whole
+from basilar.checks.samples import Samples
+from basilar.data.signal import Signal
+from basilar.data.sound import Sound
+from basilar.io.progress import progress_bar
+from basilar.pipeline.result import Result
+
+Progress = Callable[[int, float], object]
+
+
+class Resynthesis(Sound):
+    """A `Sound` that was made to give an output, and how far its own output is from that one.
+
+    `error` is the RMS of the difference, over the RMS of what the wanted output has beyond that of
+    silence. So 0 is a perfect match, and 1 is no better than silence. Log frames are compared
+    without their log. `iterations` is 0 for a direct inversion.
+    """
+
+    __slots__ = ("error", "iterations")
+
+    def __init__(self, samples: Samples, fs: float, error: float, iterations: int) -> None:
+        self.samples, self.fs, self.error, self.iterations = samples, fs, error, iterations
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, error {self.error:.2%}>"
+
+
+def resynthesize(
+    result: Result,
+    output: str | None = None,
+    *,
+    mask: Signal | ArrayLike | None = None,
+    healthy: bool = False,
+    iterations: int = 200,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Resynthesis:
+    """The sound, at the input's rate, whose output comes nearest to one of `result`.
+
+    A gammatone's `bm` is inverted directly. From frames, or any other differentiable output, noise
+    from `seed` is improved by at most `iterations` of gradient descent. `output` names the one to
+    use; by default that is a gammatone's `bm`, or else the first signal.
+
+    `mask` scales the output first. It is an array that broadcasts to the output, or a `Signal` of
+    any rate, such as frames, which is interpolated in time. With `healthy`, the sound gives a
+    healthy ear this response, so that one can hear what an impaired ear gets.
+
+    `progress` is called with each iteration's number and error. Without it, a terminal shows a bar.
+    """
+    if not isinstance(result, Result):
+        hint = "; a sparse code has decode()" if hasattr(result, "decode") else ""
+        raise TypeError(
+            f"resynthesize takes the Result of one sound, which says how it was made, not a "
+            f"{type(result).__name__}{hint}"
+        )
+    iterations, seed = check_count("iterations", iterations), whole("seed", seed, 0, 2**64)
+    signal = _chosen(result, output)
+    gains = None if mask is None else _gains(mask, signal)
+    target = Target(signal, result.config, gains, as_flag("healthy", healthy), as_threads(threads))
+    if target.spread == 0:
+        return Resynthesis(target.silence(), target.fs, 0.0, 0)
+    if is_filterbank(signal, result.config):
+        sound, error = invert_filterbank(target)
+        return Resynthesis(sound, target.fs, error, 0)
+    if progress is not None:
+        return _descended(target, iterations, seed, progress)
+    with progress_bar() as bar:
+        task = bar.add_task("resynthesizing", total=iterations)
+
+        def show(done: int, error: float) -> None:
+            bar.update(task, completed=done, description=f"resynthesizing, error {error:.1%}")
+
+        return _descended(target, iterations, seed, show)
+
+
+def _descended(target: Target, iterations: int, seed: int, progress: Progress) -> Resynthesis:
+    for done, (sound, error) in zip(range(iterations + 1), descend(target, seed), strict=False):
+        best = Resynthesis(sound, target.fs, error, done)
+        progress(done, error)
+    return best
+
+
+def _chosen(result: Result, name: str | None) -> Signal:
+    try:
+        outputs: list[Any] = list(result.values()) if name is None else [result[name]]
+    except KeyError as error:
+        raise ValueError(*error.args) from None
+    signals = [output for output in outputs if isinstance(output, Signal)]
+    if not signals:
+        raise ValueError("spikes cannot be resynthesized; keep a signal, such as a rate or frames")
+    return max(signals, key=lambda signal: is_filterbank(signal, result.config))
+
+
+def _gains(mask: Signal | ArrayLike, signal: Signal) -> Samples:
+    if isinstance(mask, Signal) and mask.shape[-1] > 0:
+        times, known = signal.times, mask.times
+        gains = np.empty((*mask.shape[:-1], len(times)), np.float32)
+        for row in np.ndindex(mask.shape[:-1]):
+            gains[row] = np.interp(times, known, mask.values[row])
+    else:
+        given = np.asarray(mask)
+        gains = (given if given.dtype.kind in "bf" else as_numbers("mask", given)).astype(
+            np.float32, copy=False
+        )
+    try:
+        return np.broadcast_to(gains, signal.shape)
+    except ValueError:
+        raise ValueError(
+            f"a mask of shape {gains.shape} does not fit {signal.name}, which is {signal.shape}; "
+            "give a mask of frames as a Signal, with frames.with_values(mask)"
+        ) from None
