@@ -168,11 +168,13 @@ def test_health_reaches_a_chain_that_gives_spikes():
     def spikes(cochlea, **health):
         return PipelineModule(bs.Pipeline([cochlea, bs.Bruce2018()]), 1e5, seed=0)(x, **health)
 
-    given = spikes(bs.Zilany2014(cf=CF), cihc=0.25)
+    trained = torch.full((5,), 0.25, requires_grad=True)
+    with torch.no_grad():
+        given = spikes(bs.Zilany2014(cf=CF), cihc=trained)
     assert torch.equal(given, spikes(bs.Zilany2014(cf=CF, cihc=0.25)))
     assert not torch.equal(given, spikes(bs.Zilany2014(cf=CF)))
     with pytest.raises(RuntimeError, match="cihc requires a gradient, but bruce2018 is not"):
-        spikes(bs.Zilany2014(cf=CF), cihc=torch.ones(5, requires_grad=True))
+        spikes(bs.Zilany2014(cf=CF), cihc=trained)
 
 
 @each_cochlea

@@ -87,7 +87,7 @@ class PipelineModule(Configured):
         if refusal and sound.requires_grad and torch.is_grad_enabled():
             raise RuntimeError(f"the input requires a gradient, but {refusal}. Pass sound.detach()")
         for name, values in given.items():
-            if refusal and values.requires_grad:
+            if refusal and values.requires_grad and torch.is_grad_enabled():
                 raise RuntimeError(f"{name} requires a gradient, but {refusal}. Detach it")
         ends = None if lengths is None else as_lengths(lengths, sound)
         results = run_pipeline(
