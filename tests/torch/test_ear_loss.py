@@ -20,10 +20,12 @@ def sound(shape=(2, 1600), seed=0):
 
 def test_it_is_the_mean_difference_in_db_above_a_floor():
     model, frames, x, y = bs.GammatoneSlaney(), bs.Frames(), sound(), 1e-2 * sound(seed=1)
-    floor = 2e-5 * 10 ** (34 / 20)  # the filters pass a tone at CF unchanged
+    loss = EarLoss(FS, model, frames=frames)
+    (floor,) = loss._floors
+    assert floor == pytest.approx(2e-5 * 10 ** (34 / 20), rel=0.01)  # a tone at CF passes unchanged
     a, b = (model(each.numpy(), FS, frames=frames)["bm"].values + floor for each in (x, y))
     expected = np.abs(20 * np.log10(a / b)).mean()
-    assert EarLoss(FS, model, frames=frames)(y, x).item() == pytest.approx(expected, rel=1e-3)
+    assert loss(y, x).item() == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -71,10 +73,12 @@ def test_padding_does_not_count():
     assert not torch.autograd.grad(padded, x)[0][1, 800:].any()
 
 
-def test_silence_has_a_finite_gradient():
+@pytest.mark.parametrize("chain", ["carfac", "carfac:ihc=synapse,carney2015"])
+def test_silence_has_a_finite_gradient(chain):
     x = torch.zeros(800, requires_grad=True)
-    EarLoss(FS)(x, sound(800), audiogram=MILD).backward()
-    assert x.grad.isfinite().all()
+    loss = EarLoss(FS, bs.Pipeline.parse(chain))(x, sound(800), audiogram=MILD)
+    loss.backward()
+    assert loss.isfinite() and x.grad.isfinite().all()
 
 
 @pytest.mark.parametrize("start", [-60.0, 30.0])

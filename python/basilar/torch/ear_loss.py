@@ -26,7 +26,7 @@ from basilar.torch.padding import Lengths, without_channel_axis
 from basilar.torch.pipeline import PipelineModule
 
 _FRAMES = Frames(length=0.004, hop=0.002)
-_SETTLING_SECONDS = 0.2
+_TONE_SECONDS = 0.2
 
 
 class EarLoss(torch.nn.Module):
@@ -137,10 +137,14 @@ def _floors(ear: PipelineModule, level: float, frames: Frames) -> list[float]:
     """For each output, in its own unit."""
     cf = ear._call.prepared(0).native.outputs[0].cf
     hz = min(cf, key=lambda hz: abs(math.log(hz / 1000)), default=1000)
-    sound = tone(hz, level, _SETTLING_SECONDS + frames.length + frames.hop, ear.fs).samples
+    sound = tone(hz, level, _TONE_SECONDS + frames.length, ear.fs).samples
     sound = np.stack([sound, sound]) if ear.pipeline.ears == 2 else sound
     outputs = ear.pipeline(sound, ear.fs).values()
-    return [float(output.values[..., -2].max()) for output in outputs]  # before the tone's ramp
+    # The onset counts too, since the midbrain answers nothing else of a tone.
+    floors = [float(output.values.mean(axis=-1).max()) for output in outputs]
+    if not all(floors):
+        raise ValueError(f"the ear does not answer a tone of {level:g} dB SPL; raise floor_db")
+    return floors
 
 
 def _each(outputs: Tensor | dict[str, Tensor]) -> list[Any]:
