@@ -143,7 +143,7 @@ def test_outputs_that_are_kept_together_add_their_gradients():
 
 def test_a_long_clip_is_recomputed_rightly():
     """Two ears that hear the same are one ear, but their checkpoints lie elsewhere."""
-    x, health = noise(7 * 16000), {"ohc_health": healths(65)}
+    x, health = noise(30 * 16000), {"ohc_health": healths(65)}
     one = gradients(PipelineModule(bs.Carfac(), 16000, frames=bs.Frames()), x, health)
     module = PipelineModule(bs.Carfac(ears=2), 16000, frames=bs.Frames())
     two = gradients(module, np.stack([x, x]), health)

@@ -16,8 +16,8 @@ namespace {
 
 constexpr int kBlocksInChunk = 2;  // longer chunks leave the cache; shorter ones take more memory
 constexpr int kChunksBetweenPolls = 32;
-constexpr int kMaxCheckpointLanes = 12288;  // of a segment: its chunks times their channels
-constexpr double kMaxCheckpointFloats = 6e6;
+constexpr double kMaxCheckpointFloats = 6e6;  // of a segment
+constexpr double kSmallState = 64;  // floats for a channel and ear that a stage need not declare
 
 int chunk_samples(const Plan& plan) {
   int samples = 0;
@@ -77,15 +77,12 @@ class Backpropagation {
 
   // The square root would take the least memory, but a clip that is one segment is run once less.
   std::int64_t chunks_in_segment() const {
-    int lanes = 0;
-    double floats = 1;
+    double floats = 0;
     for (int index : running_) {
-      const int own = padded(std::ssize(nodes_[index].channels));
-      lanes = std::max(lanes, own), floats += own * plan_.nodes[index].info().state;
+      const StageInfo& info = plan_.nodes[index].info();
+      floats += padded(std::ssize(nodes_[index].channels)) * (info.state + kSmallState * info.ears);
     }
-    const double most = std::min<double>(kMaxCheckpointLanes / (lanes * plan_.input_rows),
-                                         kMaxCheckpointFloats / floats);
-    return std::llround(std::max(most, std::sqrt(chunks_)));
+    return std::llround(std::max(kMaxCheckpointFloats / floats, std::sqrt(chunks_)));
   }
 
   void run_segment(std::int64_t first, std::int64_t end, Worker& worker) {

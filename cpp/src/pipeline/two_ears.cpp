@@ -109,7 +109,7 @@ class TwoEarsDesign final : public Design {
     layout_ = {source.planes(), trials, info_.channels};
     info_.ears = 2;
     info_.cuts_trains = false;
-    info_.cost *= 2;
+    info_.cost *= 2, info_.state *= 2;
     std::ranges::copy(ears_[1]->info().hearing_loss, std::back_inserter(info_.hearing_loss));
     for (std::size_t k = 0; k < info_.ports.size(); ++k) {
       Port& port = info_.ports[k];

@@ -20,8 +20,8 @@ class ZilanyDesign final : public Design {
     info_.cost = 4;
     info_.differentiable = true;
     info_.clip_parameters = {"cohc", "cihc"};
-    info_.chunk = 1024;  // its checkpoints are large, since they hold the delays
-    info_.state = 1000;
+    info_.chunk = 1024;             // its checkpoints are large, since they hold the delays
+    info_.state = 6e-3 * sound.fs;  // mostly its delays
     if (!p.audiogram.hz.empty()) info_.hearing_loss = fit_audiogram(p, sound.ear, cf, sound.fs);
     const std::vector<ChannelLoss>& fit = info_.hearing_loss;
     for (std::size_t i = 0; i < cf.size(); ++i) {
