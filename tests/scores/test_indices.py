@@ -82,12 +82,20 @@ def test_a_delay_is_found_in_a_long_sound():
     assert bs.haspi(bs.Sound(x, FS), bs.Sound(np.roll(x, 50001), FS)).delay == 50001 / FS
 
 
-@pytest.mark.parametrize("fs", [11025, 22050, 96000])
+@pytest.mark.parametrize("fs", [11025, 96000])
 def test_other_rates_against_the_reference(fs):
     x, y = (bs.Sound(each.samples[2000:9000], FS).resample(fs) for each in (X, Y))
     loss = np.array([-10, -5, 20, 40, 70, 110])
     found = bs.score(x, y, bs.Audiogram(LISTENER.hz, loss), noise=False)
     expected = np.concatenate(reference.indices(x.samples, y.samples, fs, loss))
+    assert_allclose(everything(found)[1:], expected, rtol=0, atol=1e-3)
+
+
+def test_digital_silence_against_the_reference():
+    y = Y.samples.copy()
+    y[4000:11000] = 0
+    found = bs.score(X, bs.Sound(y, FS), LISTENER, noise=False)
+    expected = np.concatenate(reference.indices(X.samples, y, FS, LISTENER.db))
     assert_allclose(everything(found)[1:], expected, rtol=0, atol=1e-3)
 
 

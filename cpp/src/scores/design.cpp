@@ -76,8 +76,9 @@ int Band::group_delay(double bandwidth) const {
   return static_cast<int>(std::lround(4 * a / (1 - a) + 4 * a / (1 + 2 * a)));
 }
 
-void Band::set_gammatone(Gammatones& filters, int lane, double bandwidth) const {
-  const double a = pole_radius(bandwidth), gain = 2 * std::pow(1 - a, 4) / std::pow(1 + 2 * a, 2);
+void Band::set_gammatone(Gammatones& filters, int lane, double bandwidth, double scale) const {
+  const double a = pole_radius(bandwidth),
+               gain = scale * 2 * std::pow(1 - a, 4) / std::pow(1 + 2 * a, 2);
   const std::complex<double> pole = std::polar(a, 2 * std::numbers::pi * cf / kRate);
   const auto set = [lane](float (&parts)[2][kLanes], std::complex<double> value) {
     parts[0][lane] = static_cast<float>(value.real());

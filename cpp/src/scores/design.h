@@ -31,7 +31,7 @@ struct Band {
   double bandwidth_at(double control_level) const;
   int group_delay(double bandwidth) const;  // samples
 
-  void set_gammatone(Gammatones& filters, int lane, double bandwidth) const;
+  void set_gammatone(Gammatones& filters, int lane, double bandwidth, double scale) const;
   void set_compression(Compression& compression, int lane) const;
 
   double cf, outer_loss, inner_loss, knee, slope, min_bandwidth, max_bandwidth;

@@ -80,8 +80,8 @@ template <Isa>
 
 // output[n] += the sum of taps[j] input[n + j]. Neither need be aligned; `count` is whole blocks.
 template <Isa>
-void correlate(const float* input, const float* taps, int tap_count, float* output,
-               std::ptrdiff_t count);
+[[gnu::visibility("hidden")]] void correlate(const float* input, const float* taps, int tap_count,
+                                             float* output, std::ptrdiff_t count);
 
 // Correlation over long lags: correlation.simd.cpp
 
@@ -107,7 +107,8 @@ void correlate_sounds(const FourierView& fourier, float* points);
 
 // `length` is a multiple of 4.
 template <Isa>
-void smooth(const float* signal, const float* window, int length, float scale, float* frame);
+[[gnu::visibility("hidden")]] void smooth(const float* signal, const float* window, int length,
+                                          float scale, float* frame);
 
 // Standard normal numbers; `count` is a multiple of 2 kLanes.
 template <Isa>
