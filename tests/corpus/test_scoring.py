@@ -156,6 +156,14 @@ def test_a_table_gives_each_pair_its_listener(cli, separator):
     assert "bob.csv: No such file" in missing["note"] and "error value" in broken["note"]
 
 
+def test_an_accent_may_be_spelled_either_way():
+    shutil.copy("aided/a.wav", "Jos\N{LATIN SMALL LETTER E WITH ACUTE}.wav")
+    text = "reference,processed\nclean/a.wav,Jose\N{COMBINING ACUTE ACCENT}.wav"
+    Path("pairs.csv").write_text(text, "utf-8")
+    bs.score_corpus("pairs.csv", None, "scores.csv", noise=False)
+    assert values(rows()[0]) == expected("a.wav", noise=False)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

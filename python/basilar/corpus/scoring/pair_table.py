@@ -1,8 +1,10 @@
 """A user's table of pairs: a reference, a processed file and a listener in each row."""
 
+import os
 import re
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from basilar.checks.faults import describe
 from basilar.corpus.lists import locate
@@ -62,7 +64,8 @@ def read_pairs(path: Path, default: Listener, ear: str | None, unused: list[str]
         except (OSError, ValueError) as error:
             fault = f"{path}, line {line}: {describe(error).removeprefix(f'{path}, line {line}: ')}"
             return FilePair(name, files["reference"], files["processed"], Listener(""), fault=fault)
-        return FilePair(name, files["reference"], files["processed"], listener, clip_number(name))
+        clip = clip_number(os.fsdecode(name.encode()))  # the same in any locale
+        return FilePair(name, files["reference"], files["processed"], listener, clip)
 
     names = [cell.text for cell in header]
     return [pair_in(row) for row in body if [cell.text for cell in row] != names]
@@ -99,4 +102,7 @@ def _file(role: str, text: str, table: Path, line: int) -> str:
         raise ValueError(f"its {role}, {text}, is a spreadsheet's error value")
     if "\n" in text:
         raise ValueError("a quotation mark takes in the rows below it")
-    return locate(text, table, line)
+    # macOS spells accented letters in another way than other systems, which tell the two apart.
+    spellings = dict.fromkeys([text, normalize("NFC", text), normalize("NFD", text)])
+    paths = [locate(each, table, line) for each in spellings]
+    return next(filter(os.path.lexists, paths), paths[0])
