@@ -207,3 +207,28 @@ def test_silence_and_120_db_give_finite_gradients(name, simd):
     assert np.isfinite(gradient(WHOLE_CHAINS[name], x)).all()
     for samples in 0, 1, 11:
         assert np.isfinite(gradient(WHOLE_CHAINS[name], x[:, :samples])).all()
+
+
+@pytest.mark.parametrize("name", WHOLE_CHAINS)
+def test_a_sound_of_several_segments_gets_the_gradient_of_its_start_alone(name):
+    x, module = (
+        torch.tensor(noise(9 * FS), requires_grad=True),
+        PipelineModule(WHOLE_CHAINS[name], FS),
+    )
+    short, long = (
+        output["rate"] if isinstance(output, dict) else output
+        for output in (module(x[: 2 * FS]), module(x))
+    )
+    columns = short.shape[-1] * 9 // 10
+    expected, actual = (
+        torch.autograd.grad(output[..., :columns].square().sum(), x)[0] for output in (short, long)
+    )
+    assert worst_rms_error(actual, expected) < 1e-4
+
+
+@pytest.mark.parametrize("db", [75, 120])
+def test_a_tone_far_above_cf_leaves_zilanys_gradient_within_bounds(db, simd):
+    chain = bs.Pipeline.parse("zilany2014:num_channels=16", frames=bs.Frames(), level=db)
+    tone, hiss = bs.tone(4000, 60, 0.5, 16000).samples, noise(8000)
+    chaotic, usual = (np.linalg.norm(gradient(chain, x, 16000)) for x in (tone, hiss))
+    assert chaotic < 1e4 * usual < 1e9

@@ -137,9 +137,13 @@ BASILAR_INLINE Vec add_dot(Complex a, Complex b, Vec sum) {
   return xsimd::fma(a.re, b.re, xsimd::fma(a.im, b.im, sum));
 }
 
+// A loud tone far above CF makes the control path's loop chaotic, and the true gradient then grows
+// without bound. So what comes round the loop is clipped, at this multiple of what enters it.
+constexpr float kMaxFeedback = 30;
+
 // The gradients of one vector's control path.
 struct Control {
-  Vec d, gain;
+  Vec d, gain, max_grad;
   Complex turned[3];
   LowPassState<kControlStages> cell;
   Vec by_d_per_opening, by_tau_per_opening;
@@ -196,6 +200,7 @@ void control_path(const Job& whole, int first, const Tile* grad_tau, Pressures& 
     for (int j = 0; j < 3; ++j) {
       s.turned[j] = {load(c.all.turned[j][0] + c.lane), load(c.all.turned[j][1] + c.lane)};
     }
+    s.max_grad = load(c.all.max_grad + c.lane);
     s.cell.read(c.all.outer_cell, c.lane);
     s.by_d_per_opening = s.by_tau_per_opening = Vec(0.f);
   });
@@ -216,8 +221,10 @@ void control_path(const Job& whole, int first, const Tile* grad_tau, Pressures& 
       const Vec grad_d = xsimd::fma(load(grad_fresh[i]), fresh_by_d[i], s.d);
       s.by_d_per_opening = xsimd::fma(grad_d, opening[i], s.by_d_per_opening);
       s.by_tau_per_opening = xsimd::fma(grad_tau[i][n], opening[i], s.by_tau_per_opening);
-      const Vec grad_opening =
-          xsimd::fma(grad_d, c[kDPerOpening], grad_tau[i][n] * c[kTauPerOpening]);
+      const Vec direct = grad_tau[i][n] * c[kTauPerOpening];
+      s.max_grad = xsimd::max(s.max_grad, xsimd::abs(direct));
+      const Vec limit = Vec(kMaxFeedback) * s.max_grad;
+      const Vec grad_opening = direct + xsimd::clip(grad_d * c[kDPerOpening], -limit, limit);
       const Vec slope = Vec(kDecayingShare * std::numbers::ln2) * c[kDecay] * was.decayed;
       const Vec grad_cell = xsimd::select(opening[i] > Vec(0.f), slope, Vec(0.f)) * grad_opening;
       grad_signal[i] = s.cell.step(grad_cell, job.outer_cell) * was.slope;
@@ -237,6 +244,7 @@ void control_path(const Job& whole, int first, const Tile* grad_tau, Pressures& 
       store(c.all.turned[j][0] + c.lane, s.turned[j].re),
           store(c.all.turned[j][1] + c.lane, s.turned[j].im);
     }
+    store(c.all.max_grad + c.lane, s.max_grad);
     s.cell.write(c.all.outer_cell, c.lane);
     add_sum(whole, Job::kByDPerOpening, first + i * kWidth, s.by_d_per_opening);
     add_sum(whole, Job::kByTauPerOpening, first + i * kWidth, s.by_tau_per_opening);

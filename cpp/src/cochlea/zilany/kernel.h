@@ -62,7 +62,8 @@ struct alignas(64) ZilanyLanes {
   float outer_cell[kControlStages + 1][kLanes];
   ZilanyCascade c1, c2;
   float inner_cell[kHairCellStages + 1][kLanes];
-  LaneRing calendar;  // gains of the control filter that are yet to act; 0 where there is none
+  float max_grad[kLanes];  // in a backward pass: the largest so far from C1 to the opening
+  LaneRing calendar;       // gains of the control filter that are yet to act; 0 where there is none
   LaneRing delayed;
 };
 
