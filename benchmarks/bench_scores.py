@@ -56,6 +56,8 @@ def run() -> Iterator[Row]:
     for label, (x, y) in {"3 s": pair(48000), "30 s": pair(48000, 30)}.items():
         for what, processed in {"speech": y, "silence": bs.Sound(0 * y.samples, y.fs)}.items():
             call = partial(bs.score, x, processed, LISTENER, threads=1)
-            yield Row(f"all three indices, {label} of {what}", x.duration / seconds(call), "× real")
+            yield Row(
+                f"all three indices, {label} of {what}", x.duration / seconds(call, 3), "× real"
+            )
     x, y = pair(48000)
     yield two_threads("all three indices, 16 pairs", partial(bs.score, [x] * 16, y, LISTENER), 5)

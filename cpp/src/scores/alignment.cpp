@@ -62,6 +62,10 @@ std::array<int, kLanes> band_lags(const BandSignal& x, const BandSignal& y, int 
   alignas(64) float x_scale[kLanes], y_scale[kLanes];
   std::transform(x.energy, x.energy + kLanes, x_scale, unit_scale);
   std::transform(y.energy, y.energy + kLanes, y_scale, unit_scale);
+  std::array<int, kLanes> lags;
+  lags.fill(kMaxBandLag - 1);  // ties go to the largest
+  if (std::ranges::max(y_scale) == 0) return lags;
+
   const FourierView fourier = {kSharedTransformSize, shared_twiddles()};
   const auto run = BASILAR_SELECT(correlate_bands);
   for (int first = 0; first < samples; first += fourier.size - 2 * kMaxBandLag) {
@@ -69,7 +73,6 @@ std::array<int, kLanes> band_lags(const BandSignal& x, const BandSignal& y, int 
     run(fourier, {x.rows, y.rows, x_scale, y_scale, samples}, first, scratch,
         scratch + fourier.size * kPointFloats);
   }
-  std::array<int, kLanes> lags = {};
   std::array<float, kLanes> peaks;
   peaks.fill(-HUGE_VALF);
   for (int lag = -kMaxBandLag; lag < kMaxBandLag; ++lag, scratch += kPointFloats) {
