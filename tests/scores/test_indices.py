@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -179,3 +181,15 @@ def test_nalr_for_two_ears():
     left, right = bs.nalr(X, audiogram).samples
     assert_array_equal(left, bs.nalr(X, LISTENER).samples)
     assert_array_equal(right, X.samples)
+
+
+def test_a_pair_too_large_for_memory_is_refused_beforehand():
+    pytest.importorskip("resource")
+    program = (
+        "import resource, numpy as np, basilar as bs;"
+        "sound = bs.Sound(np.ones(1000 * 1000, 'f'), 1000);"
+        "resource.setrlimit(resource.RLIMIT_DATA, (4 * 10**9,) * 2);"
+        "bs.hasqi(sound, sound)"
+    )
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "MemoryError: scoring 1000 s of sound would take 7.4 GB" in ended.stderr
