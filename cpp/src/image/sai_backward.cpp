@@ -24,19 +24,18 @@ class SaiBackward final : public BackwardPass {
         before_(std::size_t{1} * planes * channels * reach_),
         grad_before_(before_.size()),
         grad_images_(image_stride_ * planes * channels),
+        images_(grad_images_.size() * (max_samples / job.shape.hop + 1)),
         rows_(row_stride_ * kLanes),
         grad_rows_(rows_.size()),
-        frame_(image_stride_ * kLanes),
-        grad_frame_(frame_.size()),
+        grad_frame_(image_stride_ * kLanes),
         grad_tile_(max_samples * kLanes) {}
 
-  int recompute(Stage& checkpoint, const Block& input, int samples,
-                const StageOutputs& outputs) override {
+  int recompute(Stage& checkpoint, const Block& input, int samples, const StageOutputs&) override {
     for (int row = 0; row < planes_ * channels_; ++row) {
       std::copy_n(latest_samples(checkpoint, row / channels_, row % channels_), reach_,
                   &before_[std::ptrdiff_t{row} * reach_]);
     }
-    return checkpoint.process(input, samples, outputs);
+    return record_images(checkpoint, input, samples, images_.data());
   }
 
   void backward(const Chunk& chunk) override {
@@ -58,16 +57,13 @@ class SaiBackward final : public BackwardPass {
                 row_stride_, chunk.samples, count, true});
 
     for (int frame = chunk.given - 1; frame >= 0; --frame) {
-      const auto to_rows = [&](const Block& frames, float* rows) {
-        transpose_({frames.from(frame, plane * lags).data + first, lanes_, rows, image_stride_,
-                    lags, count, true});
-      };
-      to_rows(chunk.outputs.signals[0], frame_.data());
-      to_rows(chunk.grad_outputs.signals[0], grad_frame_.data());
+      transpose_({chunk.grad_outputs.signals[0].from(frame, plane * lags).data + first, lanes_,
+                  grad_frame_.data(), image_stride_, lags, count, true});
+      float* const images = &images_[frame * grad_images_.size() + first_row * image_stride_];
       const std::int64_t end =
           reach_ + (chunk.first_output + frame + 1) * job_.shape.hop - chunk.first_input;
       for (int i = 0; i < count; ++i) {
-        job_.end = &rows_[i * row_stride_ + end], job_.image = &frame_[i * image_stride_];
+        job_.end = &rows_[i * row_stride_ + end], job_.image = images + i * image_stride_;
         blend_backward_(
             job_, {&grad_frame_[i * image_stride_], &grad_images_[(first_row + i) * image_stride_],
                    &grad_rows_[i * row_stride_ + end]});
@@ -88,8 +84,8 @@ class SaiBackward final : public BackwardPass {
   SaiJob job_;
   const int planes_, channels_, lanes_, reach_;
   const std::ptrdiff_t row_stride_, image_stride_;
-  AlignedVector<float> before_, grad_before_, grad_images_;  // of every channel
-  AlignedVector<float> rows_, grad_rows_, frame_, grad_frame_, grad_tile_;
+  AlignedVector<float> before_, grad_before_, grad_images_, images_;  // of every channel
+  AlignedVector<float> rows_, grad_rows_, grad_frame_, grad_tile_;
   void (*blend_backward_)(const SaiJob&,
                           const SaiGradients&) = BASILAR_SELECT(blend_frame_backward);
   void (*transpose_)(const Transposition&) = BASILAR_SELECT(transpose);

@@ -39,6 +39,11 @@ class SaiStage final : public Stage {
   }
 
   int process(const Block& input, int samples, const StageOutputs& outputs) override {
+    return run(input, samples, is_checkpoint_ ? Block{} : outputs.signals[0], nullptr);
+  }
+
+  // Either of `output` and `record` may be null.
+  int run(const Block& input, int samples, const Block& output, float* record) {
     int frames = 0;
     for (int done = 0; done < samples;) {
       if (end_ == capacity_) forget();
@@ -50,7 +55,10 @@ class SaiStage final : public Stage {
       done += count, end_ += count;
       if ((until_frame_ -= count) > 0) continue;
       until_frame_ = job_.shape.hop;
-      make_frame(outputs.signals[0].data + frames++ * outputs.signals[0].stride);
+      make_frame(output.from(frames++).data);
+      for (int plane = 0; record && plane < planes_; ++plane) {
+        record = std::copy_n(image(plane, 0), channels_ * image_stride_, record);
+      }
     }
     return frames;
   }
@@ -63,6 +71,7 @@ class SaiStage final : public Stage {
       }
     }
     copy->images_ = images_, copy->heard_ = reach_, copy->until_frame_ = until_frame_;
+    copy->is_checkpoint_ = true;
     return copy;
   }
 
@@ -91,14 +100,16 @@ class SaiStage final : public Stage {
 
   void make_frame(float* frame) {
     const int lags = job_.shape.lags;
-    for (int plane = 0; plane < planes_; ++plane, frame += lags * lanes_) {
+    for (int plane = 0; plane < planes_; ++plane) {
       for (int first = 0; first < channels_; first += kLanes) {
         for (int channel = first; channel < std::min(first + kLanes, channels_); ++channel) {
           job_.end = history(plane, channel) + end_;
           job_.image = image(plane, channel);
           blend_(job_);
         }
-        transpose_({image(plane, first), image_stride_, frame + first, lanes_, kLanes, lags, true});
+        if (!frame) continue;
+        transpose_({image(plane, first), image_stride_, frame + plane * lags * lanes_ + first,
+                    lanes_, kLanes, lags, true});
       }
     }
   }
@@ -112,6 +123,7 @@ class SaiStage final : public Stage {
   AlignedVector<float> images_;
   int heard_ = 0;  // samples of the history, up to reach_
   int end_;
+  bool is_checkpoint_ = false;  // then it gives no frames, since no stage takes an image
   int until_frame_;
   void (*blend_)(const SaiJob&) = BASILAR_SELECT(blend_frame);
   void (*transpose_)(const Transposition&) = BASILAR_SELECT(transpose);
@@ -187,6 +199,10 @@ class SaiDesign final : public Design {
 
 const float* latest_samples(const Stage& stage, int plane, int channel) {
   return static_cast<const SaiStage&>(stage).latest(plane, channel);
+}
+
+int record_images(Stage& stage, const Block& input, int samples, float* images) {
+  return static_cast<SaiStage&>(stage).run(input, samples, {}, images);
 }
 
 std::unique_ptr<Design> design_sai(const SaiShape& shape, StageInfo info, const Port& source) {

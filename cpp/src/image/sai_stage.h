@@ -18,6 +18,10 @@ inline std::ptrdiff_t odd_lines(int floats) { return padded(floats) | kLanes; }
 // Those latest samples, in a stage of design_sai().
 const float* latest_samples(const Stage& stage, int plane, int channel);
 
+// Runs such a stage for a backward pass. Frame after frame, `images` gets each channel's image in a
+// row of odd_lines(lags).
+int record_images(Stage& stage, const Block& input, int samples, float* images);
+
 std::unique_ptr<BackwardPass> open_sai_backward(const SaiJob& job, int planes,
                                                 const StageSetup& setup);
 
