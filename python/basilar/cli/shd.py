@@ -27,6 +27,12 @@ def shd(
         typer.Option(help="Or else how the files are named, such as '{label}_{speaker}_*'."),
     ] = None,
     split: Annotated[str | None, typer.Option(help="Write only this split, such as train.")] = None,
+    speakers: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="Write only these speakers.")
+    ] = None,
+    exclude_speakers: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="Write all speakers but these.")
+    ] = None,
     classes: Annotated[
         str | None,
         typer.Option(metavar="A,B,...", help="The classes, from number 0 up. [default: sorted]"),
@@ -58,7 +64,9 @@ def shd(
             labels=labels,
             pattern=pattern,
             split=split,
-            classes=None if classes is None else [name.strip() for name in classes.split(",")],
+            classes=_names(classes),
+            speakers=_names(speakers),
+            exclude_speakers=_names(exclude_speakers),
             output=keep,
             by=by,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
@@ -71,3 +79,7 @@ def shd(
         f"{typer.format_filename(output)}: {report.recordings} recordings, {report.spikes} spikes, "
         f"{report.units} units, {len(report.classes)} classes, {len(report.speakers)} speakers"
     )
+
+
+def _names(listed: str | None) -> list[str] | None:
+    return None if listed is None else [name.strip() for name in listed.split(",")]

@@ -48,8 +48,9 @@ class Batch(NamedTuple):
 class FolderDataset(torch.utils.data.Dataset[Item]):
     """The recordings in the manifest of a folder that `extract` or `encode` made, sorted by key.
 
-    `labels`, `pattern`, `split` and `classes` are those of `write_shd`. An item's `label` indexes
-    `self.classes` and its `speaker` `self.speakers`; each is -1 if there are none.
+    `labels`, `pattern`, `split`, `classes`, `speakers` and `exclude_speakers` are those of
+    `write_shd`. An item's `label` indexes `self.classes` and its `speaker` `self.speakers`; each is
+    -1 if there are none.
 
     `output` picks one of several kept outputs. Spikes come as counts in bins of `dt` seconds,
     unless `transform` makes the array, from the `Signal`, `SpikeTrains` or `Spikegram`.
@@ -63,11 +64,13 @@ class FolderDataset(torch.utils.data.Dataset[Item]):
         pattern: str | None = None,
         split: str | None = None,
         classes: Sequence[str] | None = None,
+        speakers: Sequence[str] | None = None,
+        exclude_speakers: Sequence[str] | None = None,
         output: str | None = None,
         dt: float = 0.001,
         transform: Callable[[Saved], Any] | None = None,
     ) -> None:
-        found = read_examples(folder, labels, pattern, split, classes)
+        found = read_examples(folder, labels, pattern, split, classes, speakers, exclude_speakers)
         self.classes, self.speakers = found.classes, found.speakers
         self.output, self.dt, self.transform = output, dt, transform
         self._examples = found.examples

@@ -43,6 +43,8 @@ def read_examples(
     pattern: str | None,
     split: str | None,
     classes: Sequence[str] | None,
+    speakers: Sequence[str] | None = None,
+    exclude_speakers: Sequence[str] | None = None,
 ) -> Examples:
     if labels is not None and pattern is not None:
         raise ValueError("take the labels from a table or from a pattern, not both")
@@ -70,11 +72,31 @@ def read_examples(
                 f"there are {known}" if known else "give a split column, or {split} in the pattern"
             )
             raise ValueError(f"no recording is in the split {split!r}; {hint}")
+    all_speakers = _in_order(tag.speaker for tag in tags.values())
+    for chosen, wanted in ((speakers, True), (exclude_speakers, False)):
+        if chosen is not None:
+            examples = _by_speaker(examples, chosen, wanted, all_speakers)
     if classes is None:
         names = _in_order(tag.label for tag in tags.values())
     else:
         names = _given_classes(classes, examples)
-    return Examples(examples, names, _in_order(tag.speaker for tag in tags.values()))
+    return Examples(examples, names, all_speakers)
+
+
+def _by_speaker(
+    examples: list[Example], chosen: Sequence[str], wanted: bool, known: list[str]
+) -> list[Example]:
+    """A misspelt name is refused, since it would leave a test speaker in the training set."""
+    if not known:
+        raise ValueError("to choose speakers, give a speaker column, or {speaker} in the pattern")
+    names = {chosen} if isinstance(chosen, str) else set(map(str, chosen))
+    for name in sorted(names - set(known)):
+        some = ", ".join(known[:20]) + ", ..." * (len(known) > 20)
+        raise ValueError(f"there is no speaker {name!r}; there are {some}")
+    kept = [each for each in examples if (each.tags.speaker in names) == wanted]
+    if not kept:
+        raise ValueError("no recording is left by the choice of speakers")
+    return kept
 
 
 def _finished(folder: Path) -> list[Entry]:

@@ -46,6 +46,8 @@ def write_shd(
     pattern: str | None = None,
     split: str | None = None,
     classes: Sequence[str] | None = None,
+    speakers: Sequence[str] | None = None,
+    exclude_speakers: Sequence[str] | None = None,
     output: str | None = None,
     by: Literal["fiber", "polarity"] | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -56,6 +58,7 @@ def write_shd(
     pattern: or else how the files are named, such as "{label}_{speaker}_*". With neither, the
         labels are those that the corpus had, as a Kaldi folder or in tar files.
     split: write only the recordings of this split.
+    speakers, exclude_speakers: write only the recordings of these speakers, or of all others.
     classes: the classes in the order of their numbers. By default they are sorted, but numbered
         as in the other partitions (train, valid, test) beside `path`.
     output: the name of the spikes, if several kinds were kept.
@@ -64,7 +67,7 @@ def write_shd(
     """
     h5py, target = require("h5py", "datasets"), Path(path)
     require_suffix(path, ".h5", ".hdf5")
-    found = read_examples(folder, labels, pattern, split, classes)
+    found = read_examples(folder, labels, pattern, split, classes, speakers, exclude_speakers)
     if bare := next((each.key for each in found.examples if not each.tags.label), None):
         raise ValueError(
             f"a data set needs labels, and {bare} has none: give a CSV file, or a pattern for "
