@@ -49,6 +49,11 @@ from basilar.models.generators import Jackson as Jackson
 from basilar.models.generators import Zhang2001 as Zhang2001
 from basilar.models.meddis1986 import Meddis1986 as Meddis1986
 from basilar.models.model import Model as Model
+from basilar.models.normalize import AutomaticGain as AutomaticGain
+from basilar.models.normalize import Deltas as Deltas
+from basilar.models.normalize import MeanVarianceNorm as MeanVarianceNorm
+from basilar.models.normalize import Pcen as Pcen
+from basilar.models.normalize import PreEmphasis as PreEmphasis
 from basilar.models.population import Population as Population
 from basilar.models.sai import Sai as Sai
 from basilar.models.sumner2002 import Sumner2002 as Sumner2002

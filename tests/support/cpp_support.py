@@ -25,6 +25,7 @@ CHAINS = {
     "zilany2014:cf=500/2000:cohc=0.5,bruce2018:fibers=4": "ihc,rate,spikes",
     "zilany2014:cf=1000:species=cat,zilany2014_synapse:fibers=4": "rate,spikes",
     "gammatone_slaney:num_channels=20,meddis1986,carney2015,population": "population.rate",
+    "pre_emphasis,automatic_gain,gammatone_slaney,pcen,mean_variance_norm,deltas": "bm,pcen,deltas",
 }
 
 

@@ -4,6 +4,7 @@
 
 #include "ops/reducers.h"
 #include "ops/window_sums.h"
+#include "pipeline/model.h"
 #include "runtime/error.h"
 #include "runtime/text.h"
 
@@ -55,7 +56,25 @@ class RmsDesign final : public WindowSums {
   }
 };
 
+struct FramesModel final : ModelWith<FramesModel, Frames> {
+  static constexpr std::string_view kName = "frames";
+  static constexpr Kind kTakes[] = {Kind::motion, Kind::potential, Kind::rate, Kind::other};
+
+  static void declare(Frames& frames, Fields& field) { declare_fields(frames, field); }
+  std::vector<Port> ports() const override { return {{"frames", "", Kind::frames}}; }
+  bool binaural() const override { return true; }
+
+  std::unique_ptr<Design> design(const Upstream& upstream) const override {
+    StageInfo source = upstream.info;
+    Port& port = source.ports[upstream.continued.input];
+    port.name = "frames", port.kind = Kind::frames;
+    return design_frames(parameters_, source, upstream.continued.input);
+  }
+};
+
 }  // namespace
+
+Model frames_model(const Frames& frames) { return FramesModel::make(frames); }
 
 void declare_fields(Frames& frames, Fields& field) {
   field("length", frames.length, "Of a frame; rounded to whole samples.", "seconds", kPositive);

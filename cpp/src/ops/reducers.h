@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "basilar/frames.h"
+#include "basilar/model.h"
 #include "pipeline/fields.h"
 #include "pipeline/stage.h"
 
@@ -13,6 +14,9 @@ void declare_fields(Frames& frames, Fields& field);
 // Refuses frames of many seconds of which the longest clip has none: they were meant as
 // milliseconds.
 void check_fits(const Frames& frames, double seconds);
+
+// The same frames as a model, which the plan puts before one that takes frames.
+Model frames_model(const Frames& frames);
 
 std::unique_ptr<Design> design_frames(const Frames& frames, const StageInfo& source, int port);
 std::unique_ptr<Design> design_downsampler(double fs, const StageInfo& source, int port,

@@ -32,6 +32,7 @@ std::string_view need_of(const ModelInterface& model) {
                                          "a synapse's rate",
                                          "spikes",
                                          "an image",
+                                         "the frames of a cochlea's or a synapse's signal",
                                          "a cochlea's or a synapse's signal"};
   return kNeeds[static_cast<int>(model.takes()[0])];
 }

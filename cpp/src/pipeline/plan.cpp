@@ -15,6 +15,17 @@ namespace {
 
 constexpr int kMaxTrials = 1000000;
 
+// A model that takes frames gets them made for it. If it is the first, its input is taken to be
+// frames already, unless the options ask for some.
+std::vector<Model> with_frames(std::vector<Model> chain, const std::optional<Frames>& frames) {
+  const auto first =
+      std::ranges::find(chain, Kind::frames, [](const Model& model) { return model->takes()[0]; });
+  if (first != chain.end() && (frames || first != chain.begin())) {
+    chain.insert(first, frames_model(frames.value_or(Frames{})));
+  }
+  return chain;
+}
+
 StageInfo describe_input(const Plan& plan, const PipelineOptions& options) {
   StageInfo input = {.fs = options.fs, .channels = 1, .ports = {{"input", ""}}};
   const std::string_view first = plan.models[0]->name();
@@ -97,7 +108,9 @@ bool add_reducers(Plan& plan, PlanOutput& source, const PipelineOptions& options
     plan.nodes.push_back({std::move(design), source.node});
     source = {static_cast<int>(plan.nodes.size()) - 1, 0};
   };
-  if (info().ports[source.port].kind == Kind::spikes || info().fs != options.fs) return false;
+  const Kind kind = info().ports[source.port].kind;
+  if (kind == Kind::frames) return !options.output_fs;
+  if (kind == Kind::spikes || info().fs != options.fs) return false;
   if (options.output_fs.value_or(options.fs) != options.fs) {
     append(design_downsampler(*options.output_fs, info(), source.port, options.allow_negative));
   }
@@ -249,11 +262,12 @@ std::vector<int> all_channels(int count) {
 }
 
 Plan::Plan(const std::vector<Model>& chain, const PipelineOptions& options)
-    : models(chain), fs(options.fs), trials(options.trials), takes_sound(input_ears(chain) > 0) {
+    : fs(options.fs), trials(options.trials), takes_sound(input_ears(chain) > 0) {
   const auto check_rate = takes_sound ? check_sound_rate : check_sample_rate;
   check_rate(fs);
   check_rate(options.source_fs.value_or(fs));
   require_within("trials", trials, 1, kMaxTrials);
+  models = with_frames(chain, options.frames);
   design_models(*this, options);
   frames = options.frames;
   add_outputs(*this, options);

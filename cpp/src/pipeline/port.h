@@ -15,6 +15,7 @@ enum class Kind {
   rate,       // 1/s
   spikes,     // events, not a signal
   image,      // frames with an axis of lags
+  frames,     // of RMS, and what is made of them
   other,      // any other signal
 };
 
