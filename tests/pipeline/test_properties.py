@@ -54,7 +54,7 @@ def sound_for(pipeline, length, rms):
 
 def assert_well_formed(result):
     for name, output in result.items():
-        assert name == "population.rate" or (np.diff(output.cf) > 0).all(), name
+        assert name.endswith(("population.rate", ".sound")) or (np.diff(output.cf) > 0).all(), name
         if isinstance(output, bs.Signal):
             assert output.dtype == np.float32, name
             assert np.isfinite(output.values).all(), name

@@ -11,7 +11,13 @@ from basilar.sparse.dictionary import Dictionary
 from basilar.sparse.encoding import encode
 from basilar.sparse.solvers import Solver
 from basilar.torch.guards import untraceable
-from basilar.torch.padding import Lengths, as_lengths, stack_padded
+from basilar.torch.padding import (
+    Lengths,
+    as_lengths,
+    checked_lengths,
+    stack_padded,
+    without_channel_axis,
+)
 
 
 class EncodeModule(torch.nn.Module):
@@ -44,7 +50,7 @@ class EncodeModule(torch.nn.Module):
 
     @untraceable
     def forward(self, sound: Tensor, lengths: Lengths | None = None) -> Any:
-        """From (time,) or (batch, time) to (..., channels, bins).
+        """From (time,), (batch, time) or (batch, 1, time) to (..., channels, bins).
 
         With the `lengths` of a padded batch, each clip is coded without its padding. The result is
         then a pair: the bins, padded with zeros, and their lengths.
@@ -56,10 +62,11 @@ class EncodeModule(torch.nn.Module):
                 "the input requires a gradient, but binned spikes have none. Pass sound.detach(), "
                 "or use AdaptiveLCA"
             )
+        sound = without_channel_axis(sound)
         dtype = torch.float32 if sound.is_floating_point() else sound.dtype
         samples = as_samples(sound.detach().to("cpu", dtype).numpy())
         if lengths is not None:
-            ends = as_lengths(lengths, sound)
+            ends = checked_lengths(as_lengths(lengths, sound), sound)
             clips = [clip[..., :end] for clip, end in zip(samples, ends, strict=True)]
             bins, counts = stack_padded(self._binned(clips, self.device), [0] * len(clips))
             return bins.to(sound.device), counts.to(torch.as_tensor(lengths).device)
