@@ -21,8 +21,8 @@ def main(chosen: list[str]) -> None:
         f"basilar {_core.version()}, {_core.active_simd()}, {_core.available_threads()} CPUs, "
         f"huge pages: {pages.read_text().strip() if pages.exists() else 'unknown'}"
     )
-    # Single-stepping takes longer than all the rest, so it has to be asked for.
-    for name in chosen or [name for name in names if name != "limits"]:
+    # Single-stepping and training take longer than all the rest, so they have to be asked for.
+    for name in chosen or [name for name in names if name not in ("limits", "digits")]:
         print(f"\n{name}")
         for row in importlib.import_module(f"bench_{name}").run():
             goal = ""

@@ -41,6 +41,7 @@ from basilar.models.bruce2018 import Bruce2018 as Bruce2018
 from basilar.models.bruce2018 import Bruce2018Generator as Bruce2018Generator
 from basilar.models.carfac import Carfac as Carfac
 from basilar.models.carney2015 import Carney2015 as Carney2015
+from basilar.models.envelope_spikes import EnvelopeSpikes as EnvelopeSpikes
 from basilar.models.erb import erb_space as erb_space
 from basilar.models.fibers import Fibers as Fibers
 from basilar.models.gammatone import GammatoneCooke as GammatoneCooke

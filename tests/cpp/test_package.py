@@ -59,6 +59,15 @@ def test_callback_example(examples, cli):
     np.testing.assert_array_equal(np.frombuffer(played, np.float32), expected, strict=True)
 
 
+def test_binned_spikes_example(examples):
+    sound = bs.load(ROOT / "examples" / "speech.flac").resample(16000)
+    ear = bs.Pipeline.parse("gammatone_slaney:num_channels=16:high_hz=4000,envelope_spikes")
+    expected = ear(sound)["spikes"].bin(0.01).values.T
+    bins = np.loadtxt(run(examples / "binned_spikes", stdin=sound.samples.tobytes()).splitlines())
+    assert len(bins) >= len(expected) - 4
+    np.testing.assert_array_equal(bins, expected[: len(bins)])
+
+
 @pytest.fixture
 def c_example_says():
     clicks = 0.5 * (np.arange(16000) % 320 == 0)

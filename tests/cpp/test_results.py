@@ -40,8 +40,9 @@ def test_pipelines(driver, simd, job, chain):
     fs, keep = 100000, CHAINS[chain].split(",")
     x = noise((2, 8000) if "ears=2" in chain else 8000)
     thinnings = [{}] if "sai" in keep else [{}, {"frames": bs.Frames(), "output_fs": 20000}]
+    random = "spikes" in keep and "envelope_spikes" not in chain
     for thinning in thinnings:
-        options = {"keep": keep, "seed": 5, "trials": 1 + ("spikes" in keep), **thinning}
+        options = {"keep": keep, "seed": 5, "trials": 1 + random, **thinning}
         expected = bs.Pipeline.parse(chain)(x, fs, **options)
         for name, actual in driver.pipeline(chain, x, fs, job=job, **options).items():
             wanted = expected[name].events if name == "spikes" else expected[name].values.ravel()

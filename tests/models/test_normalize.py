@@ -136,6 +136,7 @@ def test_a_whole_front_end_from_the_command_line_on_threads_and_thinned(cli, tmp
     cli("extract", path, "-m", WHOLE, "--frame-hop", "0.005", "-o", tmp_path / "a.npz")
     saved, sound = bs.Result.load(tmp_path / "a.npz"), bs.load(path)
     assert (saved["deltas"].shape[:2], saved["deltas"].fs) == ((3, 64), 200)
+    assert saved["deltas"].dims == ("derivative", "channel", "time")
     assert_same(bs.Pipeline.load(tmp_path / "a.npz")(sound), saved)
     assert_same(pipeline(sound, frames=bs.Frames(hop=0.005), threads=1), saved)
     with on_threads(2):

@@ -19,6 +19,7 @@ CMAKE = shutil.which("cmake", path=sysconfig.get_path("scripts")) or "cmake"
 CHAINS = {
     "gammatone_slaney:num_channels=9,meddis1986:preset=msr1990,zhang2001": "bm,rate,spikes",
     "gammatone_cooke:cf=250/1000/4000,sumner2002,jackson:fibers=2": "env,rate,spikes",
+    "gammatone_slaney:num_channels=16,envelope_spikes": "bm,spikes",
     "carfac,sai": "bm,ihc,sai",
     "carfac:ears=2,sumner2002:release=quantal": "bm,spikes",
     "baumgarte:num_sections=120,meddis1986,bruce2018_generator": "ihc,spikes",

@@ -1,6 +1,7 @@
 #include "pipeline/plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ops/reducers.h"
 #include "ops/samples.h"
@@ -142,6 +143,10 @@ OutputInfo describe_output(const Plan& plan, std::string name, PlanOutput source
                        port.lags,
                        dims_of(info, port),
                        {}};
+  auto added = output.dims.rbegin() + 1;  // each stage of deltas puts an axis before the channels
+  for (const Model& model : plan.models | std::views::take(source.node + 1)) {
+    if (port.kind == Kind::frames && model->name() == "deltas") *added++ = "derivative";
+  }
   for (const FiberRun& run : fiber_runs_of(info, port)) {
     if (run.kind == FiberClass::unknown) continue;
     output.fiber_classes.emplace_back(kFiberClassNames[static_cast<int>(run.kind)], run.count);

@@ -41,7 +41,8 @@ class Signal(NDArrayOperatorsMixin):
     and is None if the input's channels had none. An auditory image is (..., lags, channels, time),
     and has `lags` in seconds.
 
-    `dims` names the axes, from "batch", "ear", "trial", "fiber", "lag", "channel" and "time". One
+    `dims` names the axes, from "batch", "ear", "trial", "fiber", "lag", "derivative",
+    "channel" and "time". One
     whose meaning is not known is "dim_0", "dim_1" and so on.
     """
 
