@@ -67,11 +67,15 @@ def test_each_ear_is_as_it_is_alone():
 
 
 @pytest.mark.parametrize("fs", [8000, 11025, 16000, 44100, 96000])
-def test_an_onset_comes_out_within_30_ms(fs):
+def test_a_stream_holds_back_under_30_ms_and_an_onset_fires_at_once(fs):
     stream = EAR.stream(fs)
     assert stream.latency <= 0.03
-    assert len(stream.process(np.zeros(fs // 10 + 1, np.float32))["spikes"]) == 0
-    assert len(stream.process(noise(int(0.03 * fs)))["spikes"]) > 0
+    x = np.concatenate([np.zeros(fs // 10, np.float32), noise(fs // 10)])
+    given = taken = 0
+    for block in np.array_split(x, 333):
+        given, taken = given + stream.process(block)["spikes"].samples, taken + len(block)
+        assert taken - given <= stream.latency * fs
+    assert 0.0975 < EAR(x, fs)["spikes"].sample[0] / fs < 0.11
 
 
 @pytest.mark.parametrize("cochlea", COCHLEAS)

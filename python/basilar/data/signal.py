@@ -41,9 +41,8 @@ class Signal(NDArrayOperatorsMixin):
     and is None if the input's channels had none. An auditory image is (..., lags, channels, time),
     and has `lags` in seconds.
 
-    `dims` names the axes, from "batch", "ear", "trial", "fiber", "lag", "derivative",
-    "channel" and "time". One
-    whose meaning is not known is "dim_0", "dim_1" and so on.
+    `dims` names the axes, from "batch", "ear", "trial", "fiber", "lag", "derivative", "channel" and
+    "time". One whose meaning is not known is "dim_0", "dim_1" and so on.
     """
 
     __slots__ = ("cf", "dims", "fiber_runs", "fs", "lags", "name", "start", "unit", "values")
