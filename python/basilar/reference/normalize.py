@@ -9,7 +9,7 @@ Floats = NDArray[np.float64]
 
 
 def running_mean(x: Floats, step: float, plain_at_first: bool = False) -> Floats:
-    """A one-pole low-pass from 0; or the mean of all so far, until that moves by less than `step`."""
+    """A one-pole low-pass from 0, or at first the mean of all so far."""
     means, mean = np.empty_like(x), np.zeros(x.shape[:-1])
     for n in range(x.shape[-1]):
         own_step = max(step, 1 / (n + 1)) if plain_at_first else step
