@@ -81,8 +81,10 @@ int main() {
       const std::vector<Model> chain = chain_for(name);
       const std::vector<std::string> all = Pipeline(chain, {.fs = kFs}).available_outputs();
       check_stream(Pipeline(chain, {.fs = kFs, .keep = all}));
-      // Spikes whose channels act on each other cannot be thinned.
-      const auto channels = name == "envelope_spikes" ? std::vector<int>{} : std::vector{0, 1, 4};
+      // Sound, a sum, and spikes whose channels act on each other cannot be thinned.
+      const bool whole =
+          name == "envelope_spikes" || name == "population" || all[0].ends_with(".sound");
+      const auto channels = whole ? std::vector<int>{} : std::vector{0, 1, 4};
       check_stream(Pipeline(
           chain,
           {.fs = kFs, .keep = all, .channels = channels, .output_fs = 16000, .frames = Frames{}}));
