@@ -125,9 +125,10 @@ def scaling() -> Iterator[Row]:
         return sound.duration / seconds(lambda: bs.encode(sound, threads=1, **options), repeats)
 
     code = bs.encode(sound)
-    assert abs(code.snr_db - 15) < 0.5
+    assert code.snr_db > 15
     usual = speed(sound)
     yield Row("encode, defaults, 20 s of speech", usual, "× real")
+    yield Row("encode, LCA", speed(sound, solver=bs.LCA()), "× real")
     yield Row("encode, MatchingPursuit", speed(sound, solver=bs.MatchingPursuit()), "× real")
     yield Row("decode", sound.duration / seconds(lambda: code.decode(threads=1)), "× real")
     silence = bs.Sound(np.zeros(len(sound)), FS)

@@ -32,8 +32,8 @@ int main(int, char** arguments) {
   const std::string work = arguments[3];
   const basilar::Execution alone = {.threads = 1};
   if (work == "encode") {
-    const basilar::Dictionary dictionary = basilar::default_dictionary(fs);
-    report([&] { basilar::encode(dictionary, sound, {}, alone); });
+    const basilar::Dictionary dictionary = basilar::multiscale_dictionary(fs);
+    report([&] { basilar::encode(dictionary, sound, {basilar::PerceptualPursuit{}}, alone); });
     return 0;
   }
   basilar::PipelineOptions options = {.fs = fs};

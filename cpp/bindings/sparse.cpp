@@ -11,6 +11,12 @@ std::vector<double> column(const std::vector<Gammachirp>& channels, double Gamma
   return values;
 }
 
+std::vector<std::array<double, 4>> rows_of(const std::vector<Gammachirp>& channels) {
+  std::vector<std::array<double, 4>> rows;
+  for (const auto& [cf, b, c, order] : channels) rows.push_back({cf, b, c, order});
+  return rows;
+}
+
 void bind_dictionary(py::module_& module) {
   py::class_<Dictionary>(module, "Dictionary")
       .def(py::init(
@@ -40,11 +46,10 @@ void bind_dictionary(py::module_& module) {
     return column(paper_gammatones(fs, channels), &Gammachirp::cf);
   });
   module.def("speech_gammachirps", [](double fs, std::optional<int> count) {
-    std::vector<std::array<double, 4>> rows;
-    for (const auto& [cf, b, c, order] : speech_gammachirps(fs, count))
-      rows.push_back({cf, b, c, order});
-    return rows;
+    return rows_of(speech_gammachirps(fs, count));
   });
+  module.def("multiscale_gammachirps",
+             [](double fs) { return rows_of(multiscale_gammachirps(fs)); });
   module.def("widened_cf_and_b", [](double fs, int count) {
     const std::vector<Gammachirp> channels = widened_gammatones(fs, count);
     return std::pair(column(channels, &Gammachirp::cf), column(channels, &Gammachirp::b));
@@ -107,6 +112,7 @@ void bind_sparse(py::module_& module) {
   bind_parameters<PaperLca>(module, "PaperLca");
   bind_parameters<Lca>(module, "Lca");
   bind_parameters<MatchingPursuit>(module, "MatchingPursuit");
+  bind_parameters<PerceptualPursuit>(module, "PerceptualPursuit");
   bind_parameters<EncoderOptions>(module, "EncoderOptions");
   bind_encoding(module);
   module.def("decode", &decode_range);

@@ -83,6 +83,7 @@ from basilar.sparse.encoding import encode_blocks as encode_blocks
 from basilar.sparse.solvers import LCA as LCA
 from basilar.sparse.solvers import MatchingPursuit as MatchingPursuit
 from basilar.sparse.solvers import PaperLCA as PaperLCA
+from basilar.sparse.solvers import PerceptualPursuit as PerceptualPursuit
 from basilar.sparse.spikegram import Spikegram as Spikegram
 from basilar.sparse.tensor_codes import TensorCodes as TensorCodes
 from basilar.sparse.tensor_codes import encode_tensors as encode_tensors

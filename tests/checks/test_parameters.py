@@ -12,7 +12,7 @@ from basilar import _core
 from basilar.pipeline.model import MODELS
 from basilar.sparse.solvers import CausalLCA
 
-STRUCTS = [bs.Frames, bs.LCA, bs.PaperLCA, bs.MatchingPursuit, CausalLCA]
+STRUCTS = [bs.Frames, bs.LCA, bs.PaperLCA, bs.MatchingPursuit, bs.PerceptualPursuit, CausalLCA]
 CLASSES = pytest.mark.parametrize(
     "kind", [*MODELS.values(), *STRUCTS], ids=lambda kind: kind.__name__
 )

@@ -57,7 +57,7 @@ def test_the_shortest_sounds_go_through(samples, cli):
         ("encode missing.wav -o out.npz", "missing.wav"),
         ("encode a.wav -o out.wav", "must end in .npz"),
         ("encode a.wav -o out.npz --solver papre", "papre"),
-        ("encode a.wav -o out.npz --step 0.1", "--step does not apply"),
+        ("encode a.wav -o out.npz --solver lca --step 0.1", "--step does not apply"),
         ("encode a.wav -o out.npz --solver paper --step 0.5", "largest stable step"),
         ("encode a.wav -o out.npz --snr-db 9 --threshold 1", "one goal"),
         ("encode a.wav -o out.npz --dictionary gamatone", "gammatone, compressive"),

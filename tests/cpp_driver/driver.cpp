@@ -76,9 +76,9 @@ void c_pipeline(const Sound& sound) {
   basilar_pipeline_destroy(pipeline);
 }
 
-Dictionary dictionary() {
+Dictionary dictionary(Dictionary (*usual)(double) = default_dictionary) {
   return options.contains("dictionary") ? parse_dictionary(options["dictionary"])
-                                        : default_dictionary(number("fs"));
+                                        : usual(number("fs"));
 }
 
 void solver(const Sound& sound) {
@@ -86,9 +86,12 @@ void solver(const Sound& sound) {
   if (options.contains("threshold")) {
     paper = {number("threshold"), number("step"), std::stoi(options.at("iterations"))};
   }
-  const std::map<std::string, Solver> solvers = {
-      {"LCA", Lca{}}, {"PaperLCA", paper}, {"MatchingPursuit", MatchingPursuit{}}};
-  const Dictionary atoms = dictionary();
+  const std::map<std::string, Solver> solvers = {{"LCA", Lca{}},
+                                                 {"PaperLCA", paper},
+                                                 {"MatchingPursuit", MatchingPursuit{}},
+                                                 {"PerceptualPursuit", PerceptualPursuit{}}};
+  const Dictionary atoms = dictionary(
+      options.at("solver").ends_with("Pursuit") ? multiscale_dictionary : default_dictionary);
   const SparseCode code =
       encode(atoms, sound, {solvers.at(options.at("solver")), options.at("pad") == "True"});
   give({code.spikes.channel, code.spikes.sample, code.spikes.amplitude});

@@ -11,7 +11,7 @@ from live_support import encode_live
 from support import cut, noise, shared
 
 FS = 16000
-SOLVERS = [bs.LCA(), bs.MatchingPursuit(), bs.LCA(spike_rate=500)]
+SOLVERS = [bs.LCA(), bs.MatchingPursuit(), bs.LCA(spike_rate=500), bs.PerceptualPursuit()]
 
 
 def under(sound, db, hz=0, fs=FS):
@@ -25,7 +25,7 @@ def atoms_of(code):
     return bs.Spikegram(code.dictionary, *spikes, code.num_samples).decode().samples
 
 
-@pytest.mark.parametrize("solver", SOLVERS, ids=["lca", "pursuit", "rate"])
+@pytest.mark.parametrize("solver", SOLVERS, ids=["lca", "pursuit", "rate", "perceptual"])
 @pytest.mark.parametrize(("db", "hz"), [(-10, 0), (22, 0), (60, 0), (22, 1), (10, 7)])
 def test_the_audible_part_is_coded_as_if_alone(solver, db, hz):
     sound = utterance(FS)
@@ -72,8 +72,8 @@ def test_a_long_sound_has_no_seams_in_its_baseline():
     period[:9600] += 1
     options = {"dictionary": dictionary, "solver": bs.MatchingPursuit(spike_rate=20)}
     code = bs.encode_blocks(cut(np.tile(period, 20), 7001), 1000, **options)
-    inner = code.baseline.values[640 : 19 * 640].reshape(18, 640)
-    assert inner[0, 160] == pytest.approx(1, abs=0.05) and inner[0, 480] == 0
+    inner = code.baseline.values[3840 : 19 * 3840].reshape(18, 3840)
+    assert inner[0, 960] == pytest.approx(1, abs=0.05) and inner[0, 2880] == 0
     assert (inner == inner[:1]).all()
     assert snr_db(np.tile(period, 20), code.decode()) == pytest.approx(code.snr_db, abs=0.01)
 
@@ -101,7 +101,7 @@ def test_gradients_are_those_of_the_sound_without_its_baseline():
     atoms = torch.tensor(bs.Dictionary.speech(FS).atoms)
     given = torch.tensor(word(FS) + 1, requires_grad=True)
     lca(given, atoms, 3, bs.LCA(), pad=True, fs=FS).loss.backward()
-    residual = word(FS) + 1 - bs.encode(word(FS) + 1, FS).decode().samples
+    residual = word(FS) + 1 - bs.encode(word(FS) + 1, FS, solver=bs.LCA()).decode().samples
     np.testing.assert_allclose(given.grad, residual, atol=1e-4)
 
 

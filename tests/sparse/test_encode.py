@@ -32,12 +32,15 @@ def test_quality_is_the_same_at_any_length(solver):
 
 @pytest.mark.parametrize("fs", [1000, 8000, 22050, 48000, 96000])
 def test_default_quality_is_the_same_at_any_rate(fs):
-    assert bs.encode(word(fs), fs).snr_db == pytest.approx(15, abs=0.5)
+    assert bs.encode(word(fs), fs, solver=bs.LCA()).snr_db == pytest.approx(15, abs=0.5)
+    assert bs.encode(word(fs), fs).snr_db == pytest.approx(20.5, abs=1.5)
 
 
 @pytest.mark.parametrize("hz", [130, 220, 440, 1000, 2000, 5000, 11000])
 def test_default_quality_holds_for_steady_tones(hz):
-    assert bs.encode(np.sin(2 * np.pi * hz * np.arange(24000) / 48000), 48000).snr_db > 14
+    tone = np.sin(2 * np.pi * hz * np.arange(24000) / 48000)
+    assert bs.encode(tone, 48000, solver=bs.LCA()).snr_db > 14
+    assert bs.encode(tone, 48000).snr_db > 13
 
 
 @every_solver
@@ -73,11 +76,11 @@ def test_pauses_stay_sparse(solver):
 def test_short_sounds_are_well_formed(solver, pad, length):
     code = bs.encode(noise(length), 16000, solver=solver, pad=pad)
     assert code.decode().samples.shape == (length,)
-    assert code.dense().shape == (32, len(code.frames))
+    assert code.dense().shape == (code.dictionary.channels, len(code.frames))
     assert not np.isnan(code.snr_db)
     if pad and length:
         assert code.snr_db > 0
-    elif length < 341:
+    elif length < code.dictionary.length:
         assert len(code) == len(code.frames) == 0
 
 

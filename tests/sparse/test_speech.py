@@ -12,11 +12,11 @@ from support import noise, shared
 
 
 @pytest.mark.parametrize("fs", [400, 1000, 8000, 11025, 16000, 22050, 32000, 44100, 48000, 192000])
-def test_is_the_default_at_any_rate(fs):
+def test_is_the_lcas_default_at_any_rate(fs):
     dictionary = bs.Dictionary.speech(fs)
     assert dictionary.channels == (32 if fs <= 48000 else 80) and dictionary.cf[-1] > 0.48 * fs
     assert np.isin(bs.Dictionary.speech(fs, channels=16).cf, dictionary.cf).all()
-    assert bs.encode(np.zeros(10), fs).dictionary == dictionary
+    assert bs.encode(np.zeros(10), fs, solver=bs.LCA()).dictionary == dictionary
 
 
 @pytest.mark.parametrize("kind", [bs.LCA, bs.MatchingPursuit])
@@ -54,6 +54,9 @@ def test_beats_the_authors_dictionary_on_a_new_talker():
 def test_carries_over_to_other_sounds(name, fs):
     recordings = find_recordings(shared(f"audio/{name}"))[::3]
     sounds = [bs.load(recording.path).resample(fs) for recording in recordings]
-    ours, wide = (bs.encode(sounds, dictionary=each) for each in (None, bs.Dictionary.wide(fs)))
+    ours, wide = (
+        bs.encode(sounds, dictionary=each, solver=bs.LCA())
+        for each in (None, bs.Dictionary.wide(fs))
+    )
     assert np.mean([code.snr_db for code in ours]) > 14.8
     assert sum(map(len, ours)) < 1.1 * sum(map(len, wide))

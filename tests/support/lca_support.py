@@ -7,7 +7,7 @@ import numpy as np
 import basilar as bs
 from support import ROOT, golden
 
-SOLVERS = [bs.PaperLCA(), bs.LCA(), bs.MatchingPursuit()]
+SOLVERS = [bs.PaperLCA(), bs.LCA(), bs.MatchingPursuit(), bs.PerceptualPursuit()]
 GOLDEN_CASES = [
     "small_16k",
     "wide_16k",

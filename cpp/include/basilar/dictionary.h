@@ -60,8 +60,14 @@ std::vector<Gammachirp> widened_gammatones(double fs, int channels = 16);
 std::vector<Gammachirp> speech_gammachirps(double fs, std::optional<int> channels = {});
 
 // The speech gammachirps, with the durations that a length of 1024 and a stride of 10 have at
-// 48 kHz. It is Python's default too.
+// 48 kHz. It is Python's default for the LCAs.
 Dictionary default_dictionary(double fs);
+
+// Learned channels of several bandwidths: narrow ones resolve harmonics, and wide ones take bursts.
+// Short ones fill the band up to the Nyquist frequency.
+std::vector<Gammachirp> multiscale_gammachirps(double fs);
+// Those with a length of 64 ms and the usual stride. It is Python's default for the pursuits.
+Dictionary multiscale_dictionary(double fs);
 
 // Reads what `basilar export` writes:
 // "fs=16000:length=341:stride=3:cf=250/1000:b=1:c=0/0.5:order=4".

@@ -47,11 +47,18 @@ struct Lca {
 // Takes the atom that best matches the residual, again and again (Mallat and Zhang 1993).
 struct MatchingPursuit {
   Goal goal = {};
-  // Prefers atoms that are in the code already, since adjusting them costs no spike.
+  // Adjusts and moves the spikes that are in the code already, which costs none.
   bool refit = true;
 };
 
-using Solver = std::variant<Lca, PaperLca, MatchingPursuit>;
+// Matching pursuit with a lower threshold in quiet bands and moments, and a higher one in
+// background noise, so that speech stays intelligible. With multiscale_dictionary, it is Python's
+// default.
+struct PerceptualPursuit {
+  double sensitivity_db = 0;  // lowers every threshold
+};
+
+using Solver = std::variant<Lca, PaperLca, MatchingPursuit, PerceptualPursuit>;
 
 struct EncodeOptions {
   Solver solver = {};

@@ -57,7 +57,12 @@ void declare_fields(Lca& solver, Fields& field) {
 void declare_fields(MatchingPursuit& solver, Fields& field) {
   solver.goal = *declare_goal(solver.goal, field);
   field("refit", solver.refit,
-        "Prefer atoms that are in the code already, since they cost no spike.");
+        "Adjust and move the spikes that are in the code already, which costs none.");
+}
+
+void declare_fields(PerceptualPursuit& solver, Fields& field) {
+  field("sensitivity_db", solver.sensitivity_db,
+        "Lowers every threshold, for more spikes and finer detail.", "dB", {-40, 40});
 }
 
 void declare_fields(EncoderOptions& options, Fields& field) {

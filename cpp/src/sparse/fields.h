@@ -10,6 +10,7 @@ void declare_fields(Gammachirp& channel, Fields& field);
 void declare_fields(PaperLca& solver, Fields& field);
 void declare_fields(Lca& solver, Fields& field);
 void declare_fields(MatchingPursuit& solver, Fields& field);
+void declare_fields(PerceptualPursuit& solver, Fields& field);
 void declare_fields(EncoderOptions& options, Fields& field);
 
 }  // namespace basilar

@@ -9,6 +9,7 @@
 #include "basilar/nonlinearity.h"
 #include "runtime/dispatch.h"
 #include "sparse/dictionary/fourier_kernel.h"
+#include "sparse/pursuit/kernel.h"
 
 namespace basilar::sparse {
 
@@ -18,6 +19,9 @@ inline constexpr int kTileFrames = 24;
 [[gnu::always_inline]] constexpr int whole_tiles(int frames) {
   return (frames + kTileFrames - 1) / kTileFrames * kTileFrames;
 }
+
+// Inner products under this are no larger than the rounding of the float32 sums that they enter.
+inline constexpr float kNegligibleWeight = 1e-6f;
 
 struct Spike {
   std::int32_t frame;
@@ -93,32 +97,6 @@ struct Integration {
 template <Isa>
 int integrate(const Integration& neurons, Spike* spikes);
 
-// The best scores are kept for runs of this many frames, so that a pick need not look at all.
-inline constexpr int kRunFrames = 8;
-static_assert(kTileFrames % kRunFrames == 0);
-
-struct Pursuit {
-  float* correlation;       // of each atom of a segment with the residual
-  float* weight;            // a neuron's score is this times the magnitude of its correlation
-  const float* inhibition;  // to subtract first; null for none
-  float* taken;             // working space for each neuron: zeros, before and after
-  float* peaks;             // working space for one frame of each run
-  int frames;               // a multiple of kTileFrames
-  float threshold;
-  float refit_gain;  // the weight that an atom gets once it is picked
-  int max_picks;
-};
-
-struct PursuitResult {
-  int spikes;
-  float peak;  // the best score left
-};
-
-// Takes the best atom out of the residual while its score is over the threshold. Lists what it took
-// of each, in order of frame and channel.
-template <Isa>
-PursuitResult pursue(const InhibitionView& table, const Pursuit& pursuit, Spike* spikes);
-
 // Adds to samples [0, size) of `sound`, which is aligned and padded, the atoms that start at
 // offset + frame * stride.
 template <Isa>
@@ -129,7 +107,8 @@ struct Kernels {
   decltype(&sparse::project<Isa::sse2>) project;
   decltype(&sparse::inhibit<Isa::sse2>) inhibit;
   decltype(&sparse::integrate<Isa::sse2>) integrate;
-  decltype(&sparse::pursue<Isa::sse2>) pursue;
+  decltype(&sparse::find_candidates<Isa::sse2>) find_candidates;
+  decltype(&sparse::subtract<Isa::sse2>) subtract;
   decltype(&sparse::synthesize<Isa::sse2>) synthesize;
   decltype(&basilar::transform<Isa::sse2>) transform;
   decltype(&sparse::filter<Isa::sse2>) filter;

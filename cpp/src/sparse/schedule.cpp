@@ -114,11 +114,35 @@ class Scheduler {
   Schedule operator()(const MatchingPursuit& solver) {
     const bool rate = solver.goal.kind == Goal::Kind::spike_rate;
     aim_at(solver.goal, rate ? kPursuitRateTuning : kPursuitTuning, kPursuitIterations);
-    schedule_.refit_gain = solver.refit ? kRefitGain : 1;
+    schedule_.refit = solver.refit;
+    schedule_.negligible_of_level =
+        static_cast<float>(kNegligibleOfLowest * schedule_.controller.lowest_of_level);
+    if (schedule_.baseline) use_short_baseline(schedule_.baseline->min_fraction);
+    return schedule_;
+  }
+
+  Schedule operator()(const PerceptualPursuit& solver) {
+    const double threshold = std::pow(10, -solver.sensitivity_db / 20);
+    aim_at({Goal::Kind::threshold, threshold}, kPerceptualTuning, kPerceptualIterations);
+    schedule_.refit = schedule_.perceptual = true;
+    schedule_.negligible_of_level =
+        static_cast<float>(kPerceptual.negligible * threshold * drive_gain());
+    use_short_baseline(kOffsetFraction);
     return schedule_;
   }
 
  private:
+  // The baseline ends at half the rate of its segments, so long ones are divided.
+  void use_short_baseline(double min_fraction) {
+    const int samples = schedule_.grid.segment_samples();
+    int parts = kTileFrames / kKnotsPerSegment;
+    while (parts > 1 && (samples % (parts * kKnotsPerSegment) ||
+                         samples / parts < kShortestSegmentSeconds * dictionary_.fs()))
+      --parts;
+    schedule_.baseline = baseline_rule(samples / parts, dictionary_.fs(), min_fraction);
+    schedule_.baseline->parts = parts;
+  }
+
   // A short stride has longer runs of neurons that cross the threshold together. Their overshoot
   // can cost 10 dB late in the iterations, unless smaller steps let them cross a few at a time.
   double step_scale_for_stride() const {

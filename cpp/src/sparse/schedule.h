@@ -48,7 +48,10 @@ struct Schedule {
   Grid grid;
   Nonlinearity nonlinearity;
   std::vector<float> steps;  // one a channel; unused by pursuit
-  float refit_gain;          // pursuit picks an atom again at a correlation this many times smaller
+  bool refit;
+  bool perceptual;  // the threshold counts in units of the perceptual one
+  // Pursuit leaves out changes of a correlation under this part of the local level.
+  float negligible_of_level;
   std::vector<Interval> intervals;
   Controller controller;
   LevelWindows level_windows;
@@ -61,8 +64,13 @@ struct Schedule {
     for (const Interval& interval : intervals) sum += interval.iterations;
     return sum;
   }
-  bool follows_level() const { return controller.aim != Aim::threshold; }
+  bool follows_level() const { return perceptual || controller.aim != Aim::threshold; }
 };
+
+inline bool is_pursuit(const Solver& solver) {
+  return std::holds_alternative<MatchingPursuit>(solver) ||
+         std::holds_alternative<PerceptualPursuit>(solver);
+}
 
 Schedule make_schedule(const Dictionary& dictionary, const EncodeOptions& options,
                        const Execution& execution = {});

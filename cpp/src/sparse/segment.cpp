@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "sparse/lca/solver.h"
 #include "sparse/pursuit/solver.h"
@@ -10,38 +9,22 @@
 namespace basilar::sparse {
 
 SegmentSolver::SegmentSolver(const Dictionary& dictionary, const EncodeOptions& options,
-                             const Execution& execution)
+                             const Execution& execution, const FastConvolution& fast)
     : dictionary_(dictionary),
       schedule_(make_schedule(dictionary, options, execution)),
       atoms_(dictionary.tables().atoms()),
-      table_(dictionary.tables().inhibition(execution)),
-      fast_(dictionary.tables().fast_convolution(execution)),
+      fast_(fast),
       neurons_(schedule_.grid.segment_frames * atoms_.lanes),
-      segments_per_block_(std::max(1, fast_.frames_a_transform() / schedule_.grid.segment_frames)),
-      neurons_per_block_(std::size_t{1} * segments_per_block_ * neurons_) {}
+      segments_per_projection_(
+          std::max(1, fast_.frames_a_transform() / schedule_.grid.segment_frames)),
+      neurons_per_block_(std::size_t{1} * segments_per_projection_ * neurons_) {}
 
 std::unique_ptr<const SegmentSolver> make_solver(const Dictionary& dictionary,
                                                  const EncodeOptions& options,
                                                  const Execution& execution) {
-  if (std::holds_alternative<MatchingPursuit>(options.solver))
+  if (is_pursuit(options.solver))
     return std::make_unique<PursuitSolver>(dictionary, options, execution);
   return std::make_unique<LcaSolver>(dictionary, options, execution);
-}
-
-void SegmentSolver::set_drive(Segment& segment, const float* drive) const {
-  segment.drive.resize(neurons_);
-  const auto [begin, end] = segment.frames;
-  for (int first = atoms_.lanes - kLanes; first >= 0; first -= kLanes) {
-    float* own = &segment.drive[neuron(begin, first)];
-    for (int frame = begin; frame < end; ++frame) {
-      std::memcpy(own + (frame - begin) * kLanes, drive + frame * atoms_.lanes + first,
-                  kLanes * sizeof(float));
-    }
-    segment.drive_peak =
-        std::max(segment.drive_peak, measure_samples_(own, (end - begin) * kLanes).peak);
-    if (schedule_.upper_groups_rest && first > 0) segment.upper_peaks.push_back(segment.drive_peak);
-  }
-  segment.best_score = segment.drive_peak;
 }
 
 double SegmentSolver::energy(std::span<const float> samples) const {
@@ -60,13 +43,7 @@ void SegmentSolver::project(SegmentSpan block, Scratch& scratch) const {
 
   const int frames = segments * schedule_.grid.segment_frames;
   scratch.neurons.resize(neurons_per_block_);
-  if (fast_.projects_faster(frames)) {
-    fast_.project(kernels_, scratch.samples, frames, scratch.neurons.data(), scratch.fourier);
-  } else {
-    scratch.phases.resize(scratch.samples.size());
-    kernels_.project(atoms_, scratch.samples.data(), frames, scratch.phases.data(),
-                     scratch.neurons.data());
-  }
+  fast_.project(kernels_, scratch.samples, frames, scratch.neurons.data(), scratch.fourier);
   for (int i = 0; i < segments; ++i) {
     Segment& segment = *block[i + 1];
     if (!segment.can_fire() || !(sounds(&segment) || sounds(block[i + 2]))) continue;

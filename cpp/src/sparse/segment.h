@@ -7,6 +7,7 @@
 
 #include "ops/samples_kernel.h"
 #include "sparse/dictionary/tables.h"
+#include "sparse/pursuit/pursuit.h"
 #include "sparse/schedule.h"
 
 namespace basilar::sparse {
@@ -15,17 +16,21 @@ struct Segment {
   std::vector<float> samples;  // fewer than a whole segment at the ends of the sound
   double energy = 0;           // of these, which are without the baseline
   double whole_energy = 0;
-  SegmentSums sums = {};
-  int turn = 0;       // the parity of the iterations in which pursuit picks here
-  Range frames = {};  // those that may fire
+  std::vector<SegmentSums> sums;  // one for each of BaselineRule::parts
+  int turn = 0;                   // the parity of the iterations in which pursuit picks here
+  Range frames = {};              // those that may fire
   Level level = {};
   Ramp ramp = {};
 
   AlignedVector<float> drive;      // pursuit turns it into the correlation with the residual
   AlignedVector<float> potential;  // of the groups that are awake, once a spike is near
-  AlignedVector<float> weight;     // of each neuron's score in pursuit
   float drive_peak = 0;
   std::vector<float> upper_peaks;  // the same from the highest group down, for those still at rest
+
+  // Of pursuit; see Correlations.
+  std::vector<float> channel_powers;  // the drive's mean squares; none in silence
+  std::vector<float> channel_weights;
+  AlignedVector<float> frame_weights;
   float best_score = 0;
 
   // Neighbours may be one iteration or interval behind, so these go by its parity.
@@ -46,9 +51,10 @@ inline SegmentSpan inner(SegmentSpan block) { return block.subspan(1, block.size
 
 // One thread's working space.
 struct Scratch {
-  AlignedVector<float> samples, phases, neurons, taken, peaks;
+  AlignedVector<float> samples, neurons;
   FastConvolution::Scratch fourier;
-  std::vector<Spike> near, fired, merged;
+  std::vector<Spike> near, fired;
+  Pursuit::Scratch pursuit;
   std::vector<std::pair<float, int>> strengths;
   std::vector<std::uint16_t> flags;
   std::vector<Segment*> block;
@@ -57,7 +63,7 @@ struct Scratch {
 class SegmentSolver {
  public:
   SegmentSolver(const Dictionary& dictionary, const EncodeOptions& options,
-                const Execution& execution);
+                const Execution& execution, const FastConvolution& fast);
   virtual ~SegmentSolver() = default;
 
   const Schedule& schedule() const { return schedule_; }
@@ -68,7 +74,8 @@ class SegmentSolver {
   double seconds_per_iteration() const { return 4e-10 * neurons_; }
 
   // Blocks start at multiples of this many segments.
-  int segments_per_block() const { return segments_per_block_; }
+  int segments_per_projection() const { return segments_per_projection_; }
+  virtual int segments_per_block() const { return segments_per_projection_; }
 
   // Its place in a segment's arrays.
   int neuron(int frame, unsigned channel) const {
@@ -76,6 +83,9 @@ class SegmentSolver {
   }
 
   void project(SegmentSpan block, Scratch& scratch) const;
+
+  // Under a perceptual schedule, sets the thresholds of window[centre] from the projected window.
+  virtual void weigh(SegmentSpan /*window*/, int /*centre*/) const {}
 
   // The neighbours must have finished the iteration before this one, and not the one after.
   virtual void iterate(SegmentSpan block, int iteration, Scratch& scratch) const = 0;
@@ -93,18 +103,17 @@ class SegmentSolver {
 
  protected:
   virtual const std::vector<Spike>& untrimmed(const Segment& segment, int iteration) const = 0;
-  void set_drive(Segment& segment, const float* drive) const;
+  virtual void set_drive(Segment& segment, const float* drive) const = 0;
   void gather_fired(SegmentSpan block, int iteration, Scratch& scratch) const;
 
   const Dictionary dictionary_;
   const Schedule schedule_;
   const AtomsView& atoms_;
-  const InhibitionView& table_;
   const FastConvolution& fast_;
   const Kernels kernels_ = select_kernels();
   decltype(&measure_samples<Isa::sse2>) measure_samples_ = BASILAR_SELECT(measure_samples);
   const int neurons_;
-  const int segments_per_block_;
+  const int segments_per_projection_;
   const std::size_t neurons_per_block_;
 };
 

@@ -22,6 +22,7 @@ Sweep::Sweep(const SegmentSolver& solver, const Execution& execution)
   if (schedule_.follows_level())
     passes_.push_back({Pass::level, schedule_.level_windows.lookahead()});
   passes_.push_back({Pass::project, 1});
+  if (schedule_.perceptual) passes_.push_back({Pass::weigh, schedule_.controller.window});
   const bool feedback = uses_feedback(schedule_.controller);
   int iteration = 0;
   for (int interval = 0; interval < std::ssize(schedule_.intervals); ++interval) {
@@ -78,8 +79,14 @@ void Sweep::close_segment() {
   energies_.emplace_back();
   survey(segment_count() - 1);
   segment.whole_energy = segment.energy;
-  if (schedule_.baseline)
-    segment.sums = sum_segment(*schedule_.baseline, segment.samples, segment.energy);
+  if (!schedule_.baseline) return;
+  const std::size_t size = std::size_t{kKnotsPerSegment} * schedule_.baseline->step;
+  std::span<const float> rest = segment.samples;
+  do {
+    const auto part = rest.first(std::min(size, rest.size()));
+    segment.sums.push_back(sum_segment(*schedule_.baseline, part, solver_.energy(part)));
+    rest = rest.subspan(part.size());
+  } while (!rest.empty());
 }
 
 void Sweep::survey(std::int64_t index) {
@@ -90,12 +97,17 @@ void Sweep::survey(std::int64_t index) {
   energies_[index] = {static_cast<float>(segment.energy), static_cast<int>(segment.samples.size())};
 }
 
+int Sweep::block_size(const Pass& pass) const {
+  return pass.kind == Pass::project ? solver_.segments_per_projection()
+                                    : solver_.segments_per_block();
+}
+
 void Sweep::advance(SpikeList& spikes) {
-  const int size = solver_.segments_per_block();
-  const auto blocks = [&](std::int64_t segments) { return (segments + size - 1) / size; };
   std::vector<Stretch> stretches;
   std::int64_t frontier = advanced_at_ = segment_count(), work = 0, widest = 0;
   for (Pass& pass : passes_) {
+    const int size = block_size(pass);
+    const auto blocks = [&](std::int64_t segments) { return (segments + size - 1) / size; };
     if (!finished_) frontier = std::max<std::int64_t>(0, frontier - pass.lookahead);
     if (!finished_) frontier -= frontier % size;
     pass.begin = std::exchange(pass.end, frontier);
@@ -112,10 +124,16 @@ void Sweep::advance(SpikeList& spikes) {
       widest / kMinBlocksPerThread, 1,
       useful_threads(execution_, solver_.seconds_per_iteration() * static_cast<double>(work))));
   scratch_.resize(threads);
-  const auto tiled = std::span(passes_).last(stretches.size());
-  run_tiled(stretches, threads, execution_, [&](int pass, std::int64_t block, Worker& worker) {
-    run(tiled[pass], block, scratch_[worker.index()]);
-  });
+  const auto run_together = [&](std::size_t first, std::size_t count) {
+    const auto tiled = std::span(passes_).last(stretches.size()).subspan(first);
+    run_tiled(std::span(stretches).subspan(first, count), threads, execution_,
+              [&](int pass, std::int64_t block, Worker& worker) {
+                run(tiled[pass], block, scratch_[worker.index()]);
+              });
+  };
+  const std::size_t apart = solver_.segments_per_projection() != solver_.segments_per_block();
+  if (apart) run_together(0, 1);
+  run_together(apart, stretches.size() - apart);
   collect(passes_.back(), spikes);
 }
 
@@ -127,11 +145,18 @@ void Sweep::take_baseline(const Pass& pass) {
   const std::int64_t first = std::max<std::int64_t>(0, pass.begin - rule.lookahead());
   std::vector<SegmentSums> sums;
   for (std::int64_t segment = first; segment < segment_count(); ++segment)
-    sums.push_back(at(segment).sums);
-  const std::vector<float> knots = baseline_knots(rule, sums, pass.begin - first, pass.end - first);
-  record_knots(rule, knots, pass.begin, summary_.baseline);
+    sums.insert(sums.end(), at(segment).sums.begin(), at(segment).sums.end());
+  // The padding is one part, and the sound's last segment may have fewer than the others.
+  const auto part = [&](std::int64_t segment) {
+    return segment ? 1 + (segment - 1) * rule.parts : 0;
+  };
+  const std::vector<float> knots =
+      baseline_knots(rule, sums, part(pass.begin) - part(first),
+                     std::min(part(pass.end) - part(first), std::ssize(sums)));
+  record_knots(rule, knots, part(pass.begin), summary_.baseline);
   for (std::int64_t segment = pass.begin; segment < pass.end && !knots.empty(); ++segment) {
-    subtract_knots(rule, std::span(knots).subspan((segment - pass.begin) * kKnotsPerSegment),
+    subtract_knots(rule,
+                   std::span(knots).subspan((part(segment) - part(pass.begin)) * kKnotsPerSegment),
                    at(segment).samples);
     survey(segment);
   }
@@ -177,12 +202,18 @@ void Sweep::control_segments(const Pass& pass, std::int64_t begin, std::int64_t 
 }
 
 void Sweep::run(const Pass& pass, std::int64_t block, Scratch& scratch) {
-  const std::int64_t begin = block * solver_.segments_per_block(), count = segment_count();
-  const std::int64_t end = std::min(count, begin + solver_.segments_per_block());
+  const std::int64_t begin = block * block_size(pass), count = segment_count();
+  const std::int64_t end = std::min(count, begin + block_size(pass));
   if (pass.kind == Pass::controller) return control_segments(pass, begin, end);
 
   std::vector<Segment*>& segments = scratch.block;
   segments.clear();
+  if (pass.kind == Pass::weigh) {
+    const std::int64_t first = std::max<std::int64_t>(0, begin - pass.lookahead);
+    for (std::int64_t index = first; index < std::min(count, end + pass.lookahead); ++index)
+      segments.push_back(&at(index));
+    return solver_.weigh(segments, static_cast<int>(begin - first));
+  }
   for (std::int64_t index = begin - 1; index <= end; ++index) {
     segments.push_back(index >= 0 && index < count ? &at(index) : nullptr);
   }

@@ -26,7 +26,7 @@ class Sweep {
 
  private:
   struct Pass {
-    enum Kind { baseline, level, project, controller, iterate, trim, measure } kind;
+    enum Kind { baseline, level, project, weigh, controller, iterate, trim, measure } kind;
     int lookahead;  // in segments
     int interval = 0;
     int iteration = 0;
@@ -42,6 +42,7 @@ class Sweep {
   void take_baseline(const Pass& pass);
   void follow_level(const Pass& pass);
   void control_segments(const Pass& pass, std::int64_t begin, std::int64_t end);
+  int block_size(const Pass& pass) const;
   void run(const Pass& pass, std::int64_t block, Scratch& scratch);
   void collect(const Pass& last, SpikeList& spikes);
 

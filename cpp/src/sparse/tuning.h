@@ -16,7 +16,12 @@ constexpr int kUsualIterations = 112;
 constexpr double kUsualStableStep = 0.036;
 constexpr double kUsualStrideSeconds = 10 / kPaperRate;
 constexpr int kPursuitIterations = 128;
+constexpr int kPerceptualIterations = 32;
+// Pursuit refits a spike for a change this many times under the threshold.
 constexpr float kRefitGain = 6;
+// A search for picks goes down to this part of the best score.
+constexpr float kSearchDepth = 0.8f;
+constexpr double kNegligibleOfLowest = 0.1;
 constexpr int kTrimCorrections = 4;
 
 // Windows that centre on a lone word weigh its loud middle most, and so flatter it.
@@ -27,6 +32,21 @@ constexpr double kLowestOfLevelAtRate = 0.01;
 constexpr double kShortestSoundSeconds = 0.1;
 constexpr Trimming kSnrTrimming = {.drop_of_slack = 0.3, .drop_reach = 200};
 constexpr Trimming kRateTrimming = {.drop_of_slack = 1, .drop_reach = 25};
+
+// See docs/equations/pursuit.md.
+struct PerceptualTuning {
+  double fs = 16000;        // at which `threshold` holds
+  double threshold = 0.65;  // as a part of the local level
+  float band_exponent = 0.15f;
+  double band_seconds = 0.135;  // on each side
+  float moment_exponent = 0.1f;
+  double moment_seconds = 0.025;
+  double min_power = 1e-3;  // relative to the local level's
+  double noise_deviations = 3;
+  double max_background = 0.03;  // relative to the loudest power, unless it fills all bands
+  double negligible = 0.01;      // see Schedule
+};
+constexpr PerceptualTuning kPerceptual;
 
 // How a threshold approaches a goal.
 struct Tuning {
@@ -43,6 +63,7 @@ struct Tuning {
   double settling = 0;      // the last part of the iterations, in which the threshold stands still
 };
 constexpr Tuning kThresholdTuning = {.start_of_peak = 0.6, .held = 0.14};
+constexpr Tuning kPerceptualTuning = {.start_of_peak = 1, .held = 0.14};
 // Neurons that have just fired together overshoot, and must not be caught so at the end.
 constexpr Tuning kSnrTuning = {.start_of_peak = 1,
                                .held = 0.14,

@@ -20,10 +20,17 @@ from basilar.cli.common.corpus_run import (
 from basilar.cli.common.options import FileChannel, Level, Overwrite, Threads, given
 from basilar.corpus.encoding import dictionary_at, encode_corpus, encode_file
 from basilar.sparse.dictionary import Dictionary
-from basilar.sparse.solvers import LCA, MatchingPursuit, PaperLCA, Solver
+from basilar.sparse.gpu import is_cpu
+from basilar.sparse.solvers import LCA, MatchingPursuit, PaperLCA, PerceptualPursuit, Solver
 
-_SOLVERS = {"lca": LCA, "paper": PaperLCA, "matching_pursuit": MatchingPursuit}
+_SOLVERS = {
+    "perceptual": PerceptualPursuit,
+    "matching_pursuit": MatchingPursuit,
+    "lca": LCA,
+    "paper": PaperLCA,
+}
 _PRESETS: dict[str, Callable[..., Dictionary]] = {
+    "multiscale": Dictionary.multiscale,
     "speech": Dictionary.speech,
     "gammatone": Dictionary.gammatone,
     "compressive": Dictionary.compressive,
@@ -49,11 +56,20 @@ AtomStride = Annotated[
 def encode(
     inputs: Inputs,
     output: Output,
-    solver: Annotated[Literal["lca", "paper", "matching_pursuit"], typer.Option()] = "lca",
+    solver: Annotated[
+        Literal["perceptual", "matching_pursuit", "lca", "paper"] | None,
+        typer.Option(help="[default: the first that takes the options given; on a GPU, lca]"),
+    ] = None,
+    sensitivity_db: Annotated[
+        float | None, typer.Option(metavar="DB", help="For perceptual: more spikes. [default: 0]")
+    ] = None,
     snr_db: Annotated[
         float | None,
         typer.Option(
-            "--snr-db", "--snr", metavar="DB", help="The quality to aim for. [default: 15]"
+            "--snr-db",
+            "--snr",
+            metavar="DB",
+            help="The SNR to aim for. [default: 15, but not for perceptual]",
         ),
     ] = None,
     spike_rate: Annotated[
@@ -88,7 +104,8 @@ def encode(
     """Turn a sound or a corpus into sparse codes of spikes."""
     one_file = is_one_file(inputs, output, scheduler, shards)
     chosen = _solver(
-        solver,
+        solver or (None if is_cpu(device) else "lca"),
+        sensitivity_db=sensitivity_db,
         snr_db=snr_db,
         spike_rate=spike_rate,
         threshold=threshold,
@@ -99,7 +116,7 @@ def encode(
     )
     atoms = partial(choose_dictionary, dictionary, channels=channels, length=length, stride=stride)
     options: dict[str, Any] = {
-        "dictionary": dictionary_at(atoms, source_fs),
+        "dictionary": dictionary_at(atoms, source_fs, chosen, device),
         "solver": chosen,
         "pad": pad,
         "level": level,
@@ -121,6 +138,8 @@ def choose_dictionary(name: str | None, fs: float, **sizes: Any) -> Dictionary |
     sizes = given(**sizes)
     if name is None and not sizes:
         return None
+    if name == "multiscale" and "channels" in sizes:
+        raise ValueError("--channels cannot change the multiscale dictionary")
     if name is None or name in _PRESETS:
         return _PRESETS[name or "gammatone"](fs, **sizes)
     if not Path(name).exists():
@@ -132,9 +151,16 @@ def choose_dictionary(name: str | None, fs: float, **sizes: Any) -> Dictionary |
     return Dictionary.load(name)
 
 
-def _solver(name: str, **options: Any) -> Solver:
-    kind, options = _SOLVERS[name], given(**options)
-    if unknown := sorted(options.keys() - {field.name for field in dataclasses.fields(kind)}):
-        raise ValueError(f"--{unknown[0].replace('_', '-')} does not apply to --solver {name}")
-    solver: Solver = kind(**options)
+def _solver(name: str | None, **options: Any) -> Solver | None:
+    options = given(**options)
+    if name is None and not options:
+        return None
+
+    def unknown(name: str) -> list[str]:
+        return sorted(options.keys() - {field.name for field in dataclasses.fields(_SOLVERS[name])})
+
+    name = name or min(_SOLVERS, key=lambda each: len(unknown(each)))
+    if others := unknown(name):
+        raise ValueError(f"--{others[0].replace('_', '-')} does not apply to --solver {name}")
+    solver: Solver = _SOLVERS[name](**options)
     return solver

@@ -6,13 +6,14 @@ import typer
 
 from basilar.pipeline.frames import Frames
 from basilar.pipeline.model import MODELS, native_model
-from basilar.sparse.solvers import LCA, MatchingPursuit, PaperLCA
+from basilar.sparse.solvers import LCA, MatchingPursuit, PaperLCA, PerceptualPursuit
 
 _OTHERS: dict[str, Any] = {
     "frames": Frames,
     "lca": LCA,
     "paper_lca": PaperLCA,
     "matching_pursuit": MatchingPursuit,
+    "perceptual": PerceptualPursuit,
 }
 
 

@@ -16,10 +16,10 @@ from basilar.data.levels import at_level, refuse_dbfs
 from basilar.data.resample import resample_blocks
 from basilar.io.archive import Archive
 from basilar.io.atomic import StrPath
-from basilar.sparse.dictionary import Dictionary, default_dictionary
-from basilar.sparse.encoding import encode, encode_blocks
+from basilar.sparse.dictionary import Dictionary
+from basilar.sparse.encoding import choose_settings, encode, encode_blocks
 from basilar.sparse.gpu import is_cpu
-from basilar.sparse.solvers import Solver, solver_to_json
+from basilar.sparse.solvers import LCA, Solver, solver_to_json
 from basilar.sparse.spikegram import Spikegram
 
 DictionaryChoice = Dictionary | Callable[[float], Dictionary | None] | None
@@ -76,12 +76,15 @@ def encode_files(
     return codes
 
 
-def dictionary_at(choice: DictionaryChoice, source_fs: float | None) -> DictionaryChoice:
+def dictionary_at(
+    choice: DictionaryChoice, source_fs: float | None, solver: Solver | None, device: str
+) -> DictionaryChoice:
     """The choice made for `source_fs`, if that is given, whatever rate the files have."""
     if source_fs is None:
         return choice
     fs = as_rate(source_fs)
-    chosen = (choice(fs) if callable(choice) else choice) or default_dictionary(fs)
+    chosen = choice(fs) if callable(choice) else choice
+    chosen = chosen or choose_settings(fs, None, solver, on_gpu=not is_cpu(device))[0]
     if isinstance(chosen, Dictionary) and chosen.fs != fs:
         raise ValueError(f"the dictionary is at {chosen.fs} Hz, not at the source_fs of {fs} Hz")
     return chosen
@@ -110,7 +113,8 @@ def encode_corpus(
     rate, such as `Dictionary.compressive`, is made for the folder's rate.
     A GPU is used by one process, unless `threads` asks for more.
     """
-    job = Encoding(dictionary_at(dictionary, source_fs), solver, pad, level, channel, device)
+    dictionary = dictionary_at(dictionary, source_fs, solver, device)
+    job = Encoding(dictionary, solver, pad, level, channel, device)
     layout = shard_settings(shards)
     return run_corpus(job, inputs, output, threads, scheduler, progress, overwrite, layout)
 
@@ -143,11 +147,14 @@ class Encoding(Job):
     def fixed(self, fs: float, earlier: dict[str, Any]) -> "tuple[Job, dict[str, Any]]":
         refuse_dbfs(self.level)
         chosen = self.dictionary(fs) if callable(self.dictionary) else self.dictionary
+        # A folder that was begun with the GPU's default keeps it, wherever it goes on.
+        by_lca = self.on_gpu or earlier.get("solver") == solver_to_json(LCA())
+        solver = LCA() if self.solver is None and by_lca else self.solver
         code = encode(
             np.zeros(0) if self.level is None else at_level(np.zeros(0, np.float32), self.level),
             chosen.fs if isinstance(chosen, Dictionary) else fs,
             dictionary=chosen,
-            solver=self.solver,
+            solver=solver,
             pad=self.pad,
         )
         assert code.solver is not None
@@ -159,7 +166,7 @@ class Encoding(Job):
             "level": self.level,
             "channel": self.channel,
         }
-        return replace(self, dictionary=code.dictionary), settings
+        return replace(self, dictionary=code.dictionary, solver=solver), settings
 
     def blank(self) -> tuple[Archive, set[str]]:
         atoms = self.dictionary

@@ -88,13 +88,26 @@ class Dictionary:
         *,
         channels: int | None = None,
     ) -> "Dictionary":
-        """`encode`'s default: 16 gammachirps learned from spoken words, and some short ones.
+        """The default of the LCAs: 16 gammachirps learned from spoken words, and some short ones.
 
         Those fill the band up to the Nyquist frequency, and are 16 for each 48 kHz of the rate or
         part of it. `channels=16` gives the learned ones alone.
         """
         channels = None if channels is None else check_count("channels", channels)
         cf, b, c, order = np.transpose(_core.speech_gammachirps(as_rate(fs), channels))
+        return cls(fs, cf, b, c, order, length, stride)
+
+    @classmethod
+    def multiscale(
+        cls, fs: float, length: int | None = None, stride: int | None = None
+    ) -> "Dictionary":
+        """The default of the pursuits: learned gammachirps of several bandwidths, 64 ms long.
+
+        Narrow ones resolve harmonics, and wide ones take bursts. There are 128 channels at 16 kHz,
+        and more at higher rates, where short ones fill the band up to the Nyquist frequency.
+        """
+        cf, b, c, order = np.transpose(_core.multiscale_gammachirps(as_rate(fs)))
+        length = _samples("length", length, 3072 * min(as_rate(fs), 384000) / _PAPER_FS)
         return cls(fs, cf, b, c, order, length, stride)
 
     @property
@@ -158,8 +171,8 @@ class Dictionary:
 
 
 @functools.lru_cache(maxsize=8)
-def default_dictionary(fs: float) -> Dictionary:
-    return Dictionary.speech(fs)
+def default_dictionary(fs: float, *, multiscale: bool = False) -> Dictionary:
+    return Dictionary.multiscale(fs) if multiscale else Dictionary.speech(fs)
 
 
 # Equal dictionaries share their tables, so making or unpickling one for each call costs little.

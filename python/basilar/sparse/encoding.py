@@ -14,11 +14,9 @@ from basilar.data.clips import Input, as_clip, as_clips
 from basilar.data.sound import Sound
 from basilar.sparse import gpu
 from basilar.sparse.dictionary import Dictionary, default_dictionary
-from basilar.sparse.solvers import LCA, Solver
+from basilar.sparse.solvers import LCA, PerceptualPursuit, Pursuit, Solver
 from basilar.sparse.spikegram import Baseline, Spikegram, Trace
 from basilar.sparse.tensors import as_tensor_clips, is_on_gpu
-
-_DEFAULT_SOLVER = LCA()
 
 
 @overload
@@ -55,9 +53,10 @@ def encode(
 ) -> Spikegram | list[Spikegram]:
     """The sparse code of a sound, or a list of codes for a (batch, time) array or a list of sounds.
 
-    The defaults are `Dictionary.speech` and `LCA(snr_db=15)`. With `pad=False`, as in the
-    paper, atoms must lie wholly inside the sound, so its ends are coded poorly.
-    `device="cuda"` or `"cuda:1"` solves on a GPU, and takes CUDA tensors too.
+    The default solver is `PerceptualPursuit()`. The default dictionary is `Dictionary.multiscale`
+    for the pursuits, and `Dictionary.speech` for the LCAs. With `pad=False`, as in the paper, atoms
+    must lie wholly inside the sound, so its ends are coded poorly. `device="cuda"` or `"cuda:1"`
+    solves on a GPU, and takes CUDA tensors too. Only the LCAs run there, by default `LCA()`.
     """
     pad, threads = as_flag("pad", pad), as_threads(threads)
     arrays: gpu.Arrays | None
@@ -65,7 +64,7 @@ def encode(
         arrays, clips = as_tensor_clips(sound, fs, device)
     else:
         arrays, clips = None if gpu.is_cpu(device) else gpu.HostArrays(device), as_clips(sound, fs)
-    dictionary, solver = choose_settings(clips.fs, dictionary, solver)
+    dictionary, solver = choose_settings(clips.fs, dictionary, solver, on_gpu=arrays is not None)
     samples = list(clips.samples)
     results: Iterable[tuple[Sequence[NDArray[Any]], _core.CodeSummary]]
     if arrays is None:
@@ -90,7 +89,9 @@ def encode_blocks(
 ) -> Spikegram:
     """What `encode` gives for the blocks end to end, without ever holding the whole sound."""
     pad, threads = as_flag("pad", pad), as_threads(threads)
-    dictionary, solver = choose_settings(as_rate(fs), dictionary, solver)
+    dictionary, solver = choose_settings(
+        as_rate(fs), dictionary, solver, on_gpu=not gpu.is_cpu(device)
+    )
     if gpu.is_cpu(device):
         encoder = _core.LongEncoder(dictionary._native, solver._native(), pad, threads)
     else:
@@ -113,14 +114,16 @@ def encode_blocks(
 
 
 def choose_settings(
-    fs: float, dictionary: Dictionary | None, solver: Solver | None
+    fs: float, dictionary: Dictionary | None, solver: Solver | None, *, on_gpu: bool
 ) -> tuple[Dictionary, Solver]:
-    dictionary = default_dictionary(fs) if dictionary is None else dictionary
-    solver = _DEFAULT_SOLVER if solver is None else solver
+    if solver is None:
+        solver = LCA() if on_gpu else PerceptualPursuit()
+    if dictionary is None:
+        dictionary = default_dictionary(fs, multiscale=isinstance(solver, Pursuit))
     if not isinstance(dictionary, Dictionary):
         raise TypeError(f"dictionary must be a Dictionary, not {dictionary!r}")
     if not isinstance(solver, Solver):
-        raise TypeError(f"solver must be LCA(), PaperLCA() or MatchingPursuit(), not {solver!r}")
+        raise TypeError(f"solver must be one such as LCA() or MatchingPursuit(), not {solver!r}")
     if dictionary.fs != fs:
         as_sound_rate(fs)  # kHz is the likelier cause
         raise ValueError(

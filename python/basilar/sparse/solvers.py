@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from basilar import _core
 from basilar.checks.parameters import Native, Parameters
@@ -52,13 +52,26 @@ class LCA(_GoalSeeking[_core.Lca]):
 class MatchingPursuit(_GoalSeeking[_core.MatchingPursuit]):
     """Takes the atom that best matches the residual until a goal is met (Mallat and Zhang 1993).
 
-    The goals are those of `LCA`. `refit` prefers atoms that are in the code already, since
-    adjusting them costs no spike.
+    The goals are those of `LCA`. `refit` adjusts and moves the spikes that are in the code already,
+    which costs none.
     """
 
     refit: bool = True
 
     _struct = _core.MatchingPursuit
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerceptualPursuit(Parameters[_core.PerceptualPursuit]):
+    """Matching pursuit with thresholds that follow the ear: `encode`'s default.
+
+    They are lower in quiet bands and moments, so that speech stays intelligible, and higher in
+    background noise. `sensitivity_db` lowers them all, for more spikes and finer detail.
+    """
+
+    sensitivity_db: float = 0.0
+
+    _struct = _core.PerceptualPursuit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +84,8 @@ class CausalLCA(_GoalSeeking[_core.EncoderOptions]):
     _struct = _core.EncoderOptions
 
 
-Solver = LCA | PaperLCA | MatchingPursuit
+Pursuit = MatchingPursuit | PerceptualPursuit
+Solver = LCA | PaperLCA | Pursuit
 
 
 def solver_to_json(solver: Solver | CausalLCA) -> dict[str, Any]:
@@ -79,6 +93,6 @@ def solver_to_json(solver: Solver | CausalLCA) -> dict[str, Any]:
 
 
 def solver_from_json(saved: dict[str, Any]) -> Solver | CausalLCA:
-    kinds = {kind.__name__: kind for kind in (LCA, PaperLCA, MatchingPursuit, CausalLCA)}
+    kinds = {kind.__name__: kind for kind in get_args(Solver | CausalLCA)}
     solver: Solver | CausalLCA = kinds[saved["name"]](**saved["options"])
     return solver

@@ -18,7 +18,13 @@ from basilar.io.archive import Archive, read_archive, write_archive
 from basilar.io.open_files import PathOrFile
 from basilar.sparse import gpu
 from basilar.sparse.dictionary import Dictionary
-from basilar.sparse.solvers import CausalLCA, Solver, solver_from_json, solver_to_json
+from basilar.sparse.solvers import (
+    CausalLCA,
+    PerceptualPursuit,
+    Solver,
+    solver_from_json,
+    solver_to_json,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -231,7 +237,9 @@ class Spikegram:
     def _to_archive(self) -> Archive:
         meta, arrays = self.dictionary._to_entries()
         meta |= {"num_samples": self.num_samples, "pad": self.pad, "source": self.source}
-        meta["solver"] = self.solver and solver_to_json(self.solver)
+        # Readers of format 1 refuse a "solver" that they do not know, though decoding needs none.
+        key = "newer_solver" if isinstance(self.solver, PerceptualPursuit) else "solver"
+        meta |= {"solver": None} | {key: self.solver and solver_to_json(self.solver)}
         arrays |= {name: getattr(self, name) for name in _SPIKE_FIELDS}
         if self.snr_db is not None:
             arrays["snr_db"] = np.array(self.snr_db)  # JSON has no infinity
@@ -250,6 +258,7 @@ class Spikegram:
         meta, arrays = archive.meta, archive.arrays
         channel, sample, amplitude = (arrays[name] for name in _SPIKE_FIELDS)
         traced = "trace_error" in arrays
+        solver = meta.get("newer_solver", meta["solver"])
         code = cls(
             Dictionary._from_archive(archive),
             channel,
@@ -258,7 +267,7 @@ class Spikegram:
             meta["num_samples"],
             pad=meta["pad"],
             snr_db=float(arrays["snr_db"]) if "snr_db" in arrays else None,
-            solver=meta["solver"] and solver_from_json(meta["solver"]),
+            solver=solver and solver_from_json(solver),
             trace=Trace(arrays["trace_error"], arrays["trace_spikes"]) if traced else None,
             baseline=Baseline(arrays["baseline"], meta["baseline_step"])
             if "baseline" in arrays

@@ -79,7 +79,7 @@ def encode_tensors(
     `sound` is (time,), (batch, time) or a list of clips of uneven length. No gradient flows.
     """
     arrays, clips = as_tensor_clips(sound, fs, "cuda")
-    dictionary, solver = choose_settings(clips.fs, dictionary, solver)
+    dictionary, solver = choose_settings(clips.fs, dictionary, solver, on_gpu=True)
     spikes, offsets, summaries = gpu.encode(arrays, list(clips.samples), dictionary, solver, pad)
     channel, sample, amplitude = spikes
     return TensorCodes(channel, sample, amplitude, offsets, dictionary, solver, pad, summaries)

@@ -19,9 +19,10 @@ struct BaselineRule {
   double min_fraction;  // of the local power, for a steady offset to be taken out
   int min_samples;      // a shorter sound's mean is taken as if silence followed
   LevelWindows windows;
-  int spread;  // it is then taken out of so many segments on each side too
+  int spread;     // it is then taken out of so many segments on each side too
+  int parts = 1;  // each of a solver's segments counts as so many here
 
-  // How many segments away the knots depend on the sound.
+  // How many of a solver's segments away the knots depend on the sound.
   int lookahead() const;
 };
 

@@ -123,7 +123,9 @@ void add_knots(std::span<const float> knots, int step, float sign, std::int64_t 
 
 }  // namespace
 
-int BaselineRule::lookahead() const { return kFilterSegments + windows.lookahead() + spread; }
+int BaselineRule::lookahead() const {
+  return (kFilterSegments + windows.lookahead() + spread + parts - 1) / parts;
+}
 
 BaselineRule baseline_rule(int segment_samples, double fs, double min_fraction) {
   const auto segments = [&](double seconds) {

@@ -19,7 +19,7 @@ constexpr double kPartOfFreeMemory = 0.8;
 
 sparse::Schedule schedule_for_gpu(const Dictionary& dictionary, const EncodeOptions& options,
                                   const Execution& execution) {
-  require(!std::holds_alternative<MatchingPursuit>(options.solver),
+  require(!sparse::is_pursuit(options.solver),
           "matching pursuit picks one spike at a time and runs on the CPU only; "
           "on a GPU, use LCA or PaperLCA");
   return sparse::make_schedule(dictionary, options, execution);

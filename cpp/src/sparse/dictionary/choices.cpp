@@ -15,7 +15,8 @@ namespace {
 
 constexpr int kLearnedChannels = 16;
 constexpr double kFilledFromHz = 3500;  // the learned channels are dense enough below
-constexpr double kFillerOrder = 3;      // at 4, some rates have frequencies that hardly get through
+constexpr double kFillerSpacingHz = 1125;
+constexpr double kFillerOrder = 3;  // at 4, some rates have frequencies that hardly get through
 
 int as_long_as_at_48_khz(int samples, double fs) {
   return static_cast<int>(std::max(1.0, std::nearbyint(samples * fs / 48000)));
@@ -41,6 +42,18 @@ std::vector<Gammachirp> learned_gammachirps(double fs) {
     channel.cf = std::exp(lowest + squeeze * (place(channel.cf) - first)) - kErbCornerHz;
     channel.b *= squeeze;
   }
+  return channels;
+}
+
+// A channel has one value a stride, so it carries at most 2.4 kHz of the band, however wide its
+// atom. Hence fillers are evenly spaced in Hz, at about half that, and as wide as they are apart.
+std::vector<Gammachirp> filled(std::vector<Gammachirp> channels, double lowest, double fs,
+                               int fillers) {
+  for (int filler = 0; filler < fillers; ++filler) {
+    const double spacing = (fs / 2 - lowest) / fillers, cf = lowest + (filler + 0.5) * spacing;
+    channels.push_back({cf, spacing * kEarQ / (cf + kErbCornerHz), 0, kFillerOrder});
+  }
+  std::ranges::stable_sort(channels, {}, &Gammachirp::cf);
   return channels;
 }
 
@@ -102,16 +115,25 @@ std::vector<Gammachirp> speech_gammachirps(double fs, std::optional<int> count) 
   const int total = count.value_or(kLearnedChannels + usual_fillers);
   require_within("the speech dictionary's channels", total, kLearnedChannels, 2048);
   std::vector<Gammachirp> channels = learned_gammachirps(fs);
+  return filled(channels, kFilledFromHz * std::min(1.0, fs / 48000), fs, total - kLearnedChannels);
+}
 
-  // A channel has one value a stride, so it carries at most 2.4 kHz of the band, however wide its
-  // atom. Hence these are evenly spaced in Hz, at about half that, and as wide as they are apart.
-  const double lowest = kFilledFromHz * std::min(1.0, fs / 48000);
-  for (int filler = 0, fillers = total - kLearnedChannels; filler < fillers; ++filler) {
-    const double spacing = (fs / 2 - lowest) / fillers, cf = lowest + (filler + 0.5) * spacing;
-    channels.push_back({cf, spacing * kEarQ / (cf + kErbCornerHz), 0, kFillerOrder});
-  }
-  std::ranges::stable_sort(channels, {}, &Gammachirp::cf);
-  return channels;
+std::vector<Gammachirp> multiscale_gammachirps(double fs) {
+  check_sound_rate(fs);
+  std::vector<Gammachirp> channels = {
+#include "sparse/dictionary/multiscale/parameters.inc"
+  };
+  std::erase_if(channels, [&](const Gammachirp& channel) { return channel.cf > 0.48 * fs; });
+  // Clicks need short atoms low down too, but up to 16 kHz four fillers complete the vector lanes.
+  const double lowest = fs > 16000 ? 1500 : 0.22 * fs;
+  const double fillers = std::clamp(std::ceil((fs / 2 - lowest) / kFillerSpacingHz), 4.0, 128.0);
+  return filled(channels, lowest, fs, static_cast<int>(fillers));
+}
+
+Dictionary multiscale_dictionary(double fs) {
+  const std::vector<Gammachirp> channels = multiscale_gammachirps(fs);
+  return Dictionary(fs, channels, as_long_as_at_48_khz(3072, std::min(fs, 384000.0)),
+                    as_long_as_at_48_khz(10, fs));
 }
 
 Dictionary default_dictionary(double fs) {

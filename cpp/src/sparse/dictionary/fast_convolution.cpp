@@ -22,9 +22,9 @@ std::span<const Spike> spikes_between(std::span<const Spike> spikes, int begin, 
           std::ranges::lower_bound(spikes, end, {}, &Spike::frame)};
 }
 
-FastConvolution::FastConvolution(const AtomsView& atoms, const InhibitionView& table)
+FastConvolution::FastConvolution(const AtomsView& atoms)
     : atoms_(atoms),
-      reach_(table.reach),
+      reach_((atoms.length - 1) / atoms.stride),
       size_(static_cast<int>(std::bit_ceil(std::max(64u, 4u * reach_)))),
       hop_(size_ - 2 * reach_),
       phases_(std::min(atoms.stride, atoms.length)),
@@ -32,6 +32,16 @@ FastConvolution::FastConvolution(const AtomsView& atoms, const InhibitionView& t
   std::iota(phases_.begin(), phases_.end(), 0);
   const int channels = atoms.channels, groups = groups_of(channels);
   const int phases = static_cast<int>(phases_.size());
+  const double filters = phases * groups + channels * std::min(groups, groups_of(phases));
+  if (filters * group_floats() / 2 * sizeof(float) > kMaxBytes) return;
+  // The gain is for the inverse transform.
+  analysis_ = make_bank(phases, channels, 1.f / static_cast<float>(size_),
+                        [&](int phase, int lag, int channel) { return tap(channel, -lag, phase); });
+}
+
+FastConvolution::FastConvolution(const AtomsView& atoms, const InhibitionView& table)
+    : FastConvolution(atoms) {
+  const int channels = atoms.channels, groups = groups_of(channels), phases = analysis_.inputs;
   for (int awake = 1; awake <= groups; ++awake) {
     const int sources = std::min(channels, awake * kLanes);
     double sum = 0;
@@ -43,25 +53,23 @@ FastConvolution::FastConvolution(const AtomsView& atoms, const InhibitionView& t
     table_costs_.push_back(sum / sources);
   }
 
-  const int direct = channels * groups,
-            through_sound = channels * groups_of(phases) + phases * groups;
-  const double filters = std::min(direct + phases * groups, through_sound);
-  if (filters * group_floats() / 2 * sizeof(float) > kMaxBytes) return;
+  if (!fits_in_memory()) return;
 
-  const auto tap = [&](int channel, int frame, int phase) {
-    const std::int64_t n = std::int64_t{frame} * atoms.stride + phase;
-    return n >= 0 && n < atoms.length ? atoms.rows[channel * atoms.pitch + n] : 0;
-  };
-  const float unscale = 1.f / static_cast<float>(size_);  // for the inverse transform
-  analysis_ = make_bank(phases, channels, unscale,
-                        [&](int phase, int lag, int channel) { return tap(channel, -lag, phase); });
-  if (through_sound < direct) synthesis_ = make_bank(channels, phases, 1, tap);
+  if (channels * groups_of(phases) + phases * groups < channels * groups) {
+    synthesis_ = make_bank(channels, phases, 1, [&](auto... place) { return tap(place...); });
+  }
+  const float unscale = 1.f / static_cast<float>(size_);
   const int direct_channels = synthesizes() ? kLanes : channels;
   gram_ =
       make_bank(direct_channels, direct_channels, unscale, [&](int source, int lag, int target) {
         return table.weights[(target / kLanes * channels + source) * table.pitch + lag * kLanes +
                              target % kLanes];
       });
+}
+
+float FastConvolution::tap(int channel, int frame, int phase) const {
+  const std::int64_t n = std::int64_t{frame} * atoms_.stride + phase;
+  return n >= 0 && n < atoms_.length ? atoms_.rows[channel * atoms_.pitch + n] : 0;
 }
 
 // weight(input, lag, output) is the impulse response.
@@ -159,6 +167,10 @@ void FastConvolution::unpack(const Kernels& kernels, int groups, int first, int 
 
 void FastConvolution::project(const Kernels& kernels, std::span<const float> samples, int frames,
                               float* drive, Scratch& scratch) const {
+  if (!projects_faster(frames)) {
+    scratch.input.resize(std::max(scratch.input.size(), samples.size()));
+    return kernels.project(atoms_, samples.data(), frames, scratch.input.data(), drive);
+  }
   const int phases = analysis_.inputs;
   for (int first = 0; first < frames; first += 2 * hop_) {
     clear_input(phases, scratch);

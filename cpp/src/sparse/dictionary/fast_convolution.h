@@ -22,16 +22,18 @@ class FastConvolution {
     std::vector<int> active;
   };
 
+  // The first can only project.
+  explicit FastConvolution(const AtomsView& atoms);
   FastConvolution(const AtomsView& atoms, const InhibitionView& table);
 
   int frames_a_transform() const { return 2 * hop_; }
   FourierView fourier() const { return {size_, twiddles_.data()}; }
   bool fits_in_memory() const { return analysis_.groups > 0; }
 
-  // Than the kernels of the same names. Both depend on sizes alone, so that results repeat.
-  bool projects_faster(int frames) const;
+  // Than the kernel of the same name. It depends on sizes alone, so that results repeat.
   bool inhibits_faster(std::size_t spikes, int frames, int groups) const;
 
+  // Takes the direct kernel where that is faster.
   void project(const Kernels& kernels, std::span<const float> samples, int frames, float* drive,
                Scratch& scratch) const;
   void inhibit(const Kernels& kernels, std::span<const Spike> spikes, int frames, int groups,
@@ -59,6 +61,8 @@ class FastConvolution {
   template <class Weight>
   FilterBank make_bank(int inputs, int outputs, float gain, Weight weight) const;
   std::size_t group_floats() const { return std::size_t{1} * size_ * kPointFloats; }
+  float tap(int channel, int frame, int phase) const;
+  bool projects_faster(int frames) const;
   double cost(int frames, int transforms, int filters) const;
   void clear_input(int lanes, Scratch& scratch) const;
   void transform_input(const Kernels& kernels, int lanes, Scratch& scratch) const;

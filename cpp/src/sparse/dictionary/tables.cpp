@@ -13,9 +13,6 @@
 namespace basilar::sparse {
 namespace {
 
-// Weights under this are no larger than the rounding of the float32 sums that they would enter.
-constexpr float kNegligibleWeight = 1e-6f;
-
 // The drive of `frames` frames, of which frame `reach` starts with the atom of channel `source`.
 AlignedVector<float> project_atom(const AtomsView& atoms, std::int64_t source, int reach,
                                   int frames, Worker& worker) {
@@ -67,7 +64,8 @@ struct Tables::Inhibition {
   mutable std::atomic<float> step_factor = 0;
 
   // The weights from a channel are the projection of its atom.
-  Inhibition(const AtomsView& atoms, int reach, const Execution& execution) {
+  Inhibition(const AtomsView& atoms, const Execution& execution) {
+    const int reach = (atoms.length - 1) / atoms.stride;
     const int rows = atoms.lanes / kLanes * atoms.channels, margin = reach + kTileFrames;
     const std::int64_t pitch = (2 * margin + 1) * kLanes;
     weights.resize(rows * pitch);
@@ -138,28 +136,34 @@ Tables::Tables(std::span<const float> atoms, int length, int stride) {
 
 Tables::~Tables() {
   for (const auto& table : inhibition_) delete table.load();
+  for (const auto& table : overlaps_) delete table.load();
 }
 
-const Tables::Inhibition& Tables::made(const Execution& execution) const {
-  auto& slot = inhibition_[static_cast<int>(active_isa())];
+template <class Table>
+const Table& Tables::made(ForEachIsa<Table>& tables, const Execution& execution) const {
+  auto& slot = tables[static_cast<int>(active_isa())];
   if (!slot.load()) {
-    auto table = std::make_unique<const Inhibition>(atoms_, reach(), execution);
-    const Inhibition* none = nullptr;
+    auto table = std::make_unique<const Table>(atoms_, execution);
+    const Table* none = nullptr;
     if (slot.compare_exchange_strong(none, table.get())) return *table.release();
   }
   return *slot.load();
 }
 
+const Overlaps& Tables::overlaps(const Execution& execution) const {
+  return made(overlaps_, execution);
+}
+
 const InhibitionView& Tables::inhibition(const Execution& execution) const {
-  return made(execution).view;
+  return made(inhibition_, execution).view;
 }
 
 const FastConvolution& Tables::fast_convolution(const Execution& execution) const {
-  return *made(execution).fast_convolution;
+  return *made(inhibition_, execution).fast_convolution;
 }
 
 std::vector<float> Tables::balanced_steps(const Execution& execution) const {
-  const Inhibition& table = made(execution);
+  const Inhibition& table = made(inhibition_, execution);
   std::vector<float> steps = table.relative_steps;
   if (table.step_factor == 0) {
     table.step_factor =

@@ -6,10 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "basilar/runtime.h"
-#include "runtime/aligned.h"
-#include "sparse/dictionary/fast_convolution.h"
-#include "sparse/kernels.h"
+#include "sparse/pursuit/overlaps.h"
 
 namespace basilar::sparse {
 
@@ -32,6 +29,9 @@ class Tables {
 
   const FastConvolution& fast_convolution(const Execution& execution = {}) const;
 
+  // What pursuit needs in place of those two.
+  const Overlaps& overlaps(const Execution& execution = {}) const;
+
   // A step for each lane, in inverse proportion to how much its atom overlaps all others, and
   // together at the edge of stability. Short atoms then settle many times faster than long ones.
   std::vector<float> balanced_steps(const Execution& execution = {}) const;
@@ -43,14 +43,19 @@ class Tables {
  private:
   struct Inhibition;
 
-  const Inhibition& made(const Execution& execution) const;
+  template <class Table>
+  using ForEachIsa = std::array<std::atomic<const Table*>, 4>;
+
+  template <class Table>
+  const Table& made(ForEachIsa<Table>& tables, const Execution& execution) const;
 
   AlignedVector<float> rows_, columns_;
   std::vector<int> row_lengths_, group_lengths_;
   AtomsView atoms_;
   // No lock guards these, so a fork or an interrupt cannot leave one held: racing threads each
   // compute the same value.
-  mutable std::array<std::atomic<const Inhibition*>, 4> inhibition_ = {};
+  mutable ForEachIsa<Inhibition> inhibition_ = {};
+  mutable ForEachIsa<Overlaps> overlaps_ = {};
   mutable std::atomic<double> largest_eigenvalue_ = 0;
 };
 

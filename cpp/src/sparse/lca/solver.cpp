@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace basilar::sparse {
 namespace {
@@ -15,11 +16,29 @@ float charge(float step, int iterations) {
 
 LcaSolver::LcaSolver(const Dictionary& dictionary, const EncodeOptions& options,
                      const Execution& execution)
-    : SegmentSolver(dictionary, options, execution), steps_(atoms_.lanes) {
+    : SegmentSolver(dictionary, options, execution,
+                    dictionary.tables().fast_convolution(execution)),
+      table_(dictionary.tables().inhibition(execution)),
+      steps_(atoms_.lanes) {
   std::ranges::copy(schedule_.steps, steps_.begin());
   const float largest = std::ranges::max(schedule_.steps);
   for (int done = 1; done <= schedule_.iterations(); ++done)
     max_charge_.push_back(charge(largest, done));
+}
+
+void LcaSolver::set_drive(Segment& segment, const float* drive) const {
+  segment.drive.resize(neurons_);
+  const auto [begin, end] = segment.frames;
+  for (int first = atoms_.lanes - kLanes; first >= 0; first -= kLanes) {
+    float* own = &segment.drive[neuron(begin, first)];
+    for (int frame = begin; frame < end; ++frame) {
+      std::memcpy(own + (frame - begin) * kLanes, drive + frame * atoms_.lanes + first,
+                  kLanes * sizeof(float));
+    }
+    segment.drive_peak =
+        std::max(segment.drive_peak, measure_samples_(own, (end - begin) * kLanes).peak);
+    if (schedule_.upper_groups_rest && first > 0) segment.upper_peaks.push_back(segment.drive_peak);
+  }
 }
 
 // Gives potentials to the lowest `groups`. Until now those that had none followed the drive.

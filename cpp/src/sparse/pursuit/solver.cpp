@@ -1,68 +1,87 @@
 #include "sparse/pursuit/solver.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "sparse/pursuit/perceptual.h"
 
 namespace basilar::sparse {
-namespace {
 
-// Both are in order of frame and channel, and so is their sum.
-void add_spikes(std::span<const Spike> some, std::span<const Spike> more, std::vector<Spike>& sum) {
-  const auto neuron = [](const Spike& spike) {
-    return std::int64_t{spike.frame} << 32 | spike.channel;
-  };
-  sum.clear();
-  auto next = some.begin();
-  for (Spike spike : more) {
-    while (next != some.end() && neuron(*next) < neuron(spike)) sum.push_back(*next++);
-    if (next != some.end() && neuron(*next) == neuron(spike)) spike.amplitude += next++->amplitude;
-    if (spike.amplitude != 0) sum.push_back(spike);
+PursuitSolver::PursuitSolver(const Dictionary& dictionary, const EncodeOptions& options,
+                             const Execution& execution)
+    : SegmentSolver(dictionary, options, execution,
+                    dictionary.tables().overlaps(execution).projection()),
+      overlaps_(dictionary.tables().overlaps(execution)),
+      pitch_(padded(schedule_.grid.segment_frames) + kRunFrames) {}
+
+// A silent segment gets its arrays only once a spike is near.
+Correlations PursuitSolver::correlations(Segment& segment) const {
+  const int frames = schedule_.grid.segment_frames;
+  if (segment.drive.empty()) {
+    segment.drive.resize(kRunFrames + atoms_.channels * pitch_);
+    segment.channel_weights.resize(atoms_.channels, 1);
   }
-  sum.insert(sum.end(), next, some.end());
+  if (segment.frame_weights.empty()) {
+    segment.frame_weights.resize(padded(frames));
+    std::fill(segment.frame_weights.begin() + segment.frames.begin,
+              segment.frame_weights.begin() + segment.frames.end, 1.f);
+  }
+  return {
+      &segment.drive[kRunFrames],  atoms_.channels, frames, pitch_, segment.channel_weights.data(),
+      segment.frame_weights.data()};
 }
 
-}  // namespace
+void PursuitSolver::set_drive(Segment& segment, const float* drive) const {
+  const Correlations all = correlations(segment);
+  const auto [begin, end] = segment.frames;
+  for (int channel = 0; channel < all.channels; ++channel) {
+    float* row = all.rows + channel * pitch_;
+    for (int frame = begin; frame < end; ++frame)
+      row[frame] = drive[frame * atoms_.lanes + channel];
+    const auto measured = measure_samples_(row, all.frames);
+    segment.channel_powers.push_back(static_cast<float>(measured.energy / all.frames));
+    segment.drive_peak = std::max(segment.drive_peak, measured.peak);
+  }
+  segment.best_score = segment.drive_peak;
+}
 
-void PursuitSolver::iterate(SegmentSpan block, int iteration, Scratch& scratch) const {
-  scratch.fired.resize(neurons_);
-  scratch.neurons.resize(neurons_per_block_);
-  for (std::size_t i = 0; i < inner(block).size(); ++i)
-    pursue(block.subspan(i, 3), iteration, scratch);
+void PursuitSolver::weigh(SegmentSpan window, int centre) const {
+  Segment& segment = *window[centre];
+  set_perceptual_weights(dictionary_, schedule_.grid, window, centre);
+  if (segment.drive.empty()) return;
+  segment.best_score =
+      kernels_.find_candidates(correlations(segment), INFINITY, nullptr).best_score;
+  segment.drive_peak = segment.best_score;
 }
 
 // Even and odd segments take turns, so that no two picks can overlap unseen.
-void PursuitSolver::pursue(SegmentSpan three, int iteration, Scratch& scratch) const {
+void PursuitSolver::iterate(SegmentSpan three, int iteration, Scratch& scratch) const {
   Segment& segment = *three[1];
   segment.ramp.threshold *= segment.ramp.factor;
   if (iteration % 2 != segment.turn || !segment.can_fire()) return;
-  std::vector<Spike>& fired = segment.fired[iteration % 2];
-  fired.clear();
+  std::vector<Spike>& changes = segment.fired[iteration % 2];
   gather_fired(three, iteration, scratch);
-  const float* inhibited = scratch.near.empty() ? nullptr : scratch.neurons.data();
-  if (inhibited)
-    kernels_.inhibit(table_, scratch.near.data(), static_cast<int>(scratch.near.size()),
-                     schedule_.grid.segment_frames, scratch.neurons.data());
-  if (!inhibited && segment.best_score <= segment.ramp.threshold) return;
-  segment.drive.resize(neurons_);
-  if (segment.weight.empty()) {
-    segment.weight.resize(neurons_);
-    for (int first = 0; first < atoms_.lanes; first += kLanes) {
-      std::fill(segment.weight.begin() + neuron(segment.frames.begin, first),
-                segment.weight.begin() + neuron(segment.frames.end, first), 1.f);
-    }
-  }
-  scratch.taken.resize(neurons_);
-  scratch.peaks.resize(neurons_ / kRunFrames);
-  const PursuitResult result =
-      kernels_.pursue(table_,
-                      {segment.drive.data(), segment.weight.data(), inhibited, scratch.taken.data(),
-                       scratch.peaks.data(), schedule_.grid.segment_frames, segment.ramp.threshold,
-                       schedule_.refit_gain, neurons_ / 4},
-                      scratch.fired.data());
-  segment.best_score = result.peak;
-  if (result.spikes == 0) return;
-  fired.assign(scratch.fired.begin(), scratch.fired.begin() + result.spikes);
-  add_spikes(segment.picked, fired, scratch.merged);
-  segment.picked = scratch.merged;
+  const bool unchanged = changes.empty() && scratch.near.empty();
+  if (unchanged && segment.best_score <= segment.ramp.threshold) return;
+
+  scratch.pursuit.runs.resize(overlaps_.max_runs());
+  scratch.pursuit.candidates.resize(neurons_);
+  const Pursuit pursuit = {overlaps_,
+                           kernels_,
+                           scratch.pursuit,
+                           correlations(segment),
+                           segment.frames,
+                           segment.ramp.threshold,
+                           schedule_.negligible_of_level * segment.level.local};
+  for (const Spike& spike : scratch.near) pursuit.subtract(spike);
+  changes.clear();
+  const auto record = [&](std::span<const Spike> spikes) {
+    add_spikes(spikes, segment.picked);
+    add_spikes(spikes, changes);
+  };
+  // A threshold that is out of reach must still end.
+  record(pursuit.pick(segment.best_score, neurons_ / 4, !schedule_.refit));
+  if (schedule_.refit) record(pursuit.refit(segment.picked));
 }
 
 }  // namespace basilar::sparse

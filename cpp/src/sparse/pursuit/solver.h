@@ -1,4 +1,4 @@
-// Matching pursuit (Mallat and Zhang 1993).
+// Matching pursuit over the segments of a whole sound.
 #pragma once
 
 #include "sparse/segment.h"
@@ -7,15 +7,22 @@ namespace basilar::sparse {
 
 class PursuitSolver final : public SegmentSolver {
  public:
-  using SegmentSolver::SegmentSolver;
+  PursuitSolver(const Dictionary& dictionary, const EncodeOptions& options,
+                const Execution& execution);
 
-  void iterate(SegmentSpan block, int iteration, Scratch& scratch) const override;
+  int segments_per_block() const override { return 1; }
+  void weigh(SegmentSpan window, int centre) const override;
+  void iterate(SegmentSpan three, int iteration, Scratch& scratch) const override;
 
  private:
   const std::vector<Spike>& untrimmed(const Segment& segment, int) const override {
     return segment.picked;
   }
-  void pursue(SegmentSpan three, int iteration, Scratch& scratch) const;
+  void set_drive(Segment& segment, const float* drive) const override;
+  Correlations correlations(Segment& segment) const;
+
+  const Overlaps& overlaps_;
+  const int pitch_;
 };
 
 }  // namespace basilar::sparse
