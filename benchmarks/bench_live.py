@@ -12,7 +12,7 @@ import numpy as np
 
 import basilar as bs
 from basilar import _core
-from basilar.reference.live import causal_lca
+from basilar.reference.live import causal_pursuit
 from harness import SHARED, Row, adapted_dictionary, ratio, seconds, speech, unit_words
 
 FS = 48000
@@ -120,7 +120,7 @@ def small_calls() -> Iterator[Row]:
     yield Row("Decoder.process, 64 samples, with the kernel", each * 1e6, "µs", 10, at_most=True)
 
     short, atoms = sound[: FS // 4], encoder.dictionary.atoms.astype(float)
-    plain = seconds(lambda: causal_lca(short, FS, atoms, 10, 0.04, encoder.max_active), 1)
+    plain = seconds(lambda: causal_pursuit(short, FS, atoms, 10, 0.04, encoder.max_active), 1)
     yield ratio(
         "Encoder", "NumPy reference", 4 * seconds(lambda: encode(short, FS, 0.04)), 4 * plain
     )

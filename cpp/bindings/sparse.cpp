@@ -50,6 +50,7 @@ void bind_dictionary(py::module_& module) {
   });
   module.def("multiscale_gammachirps",
              [](double fs) { return rows_of(multiscale_gammachirps(fs)); });
+  module.def("live_gammachirps", [](double fs) { return rows_of(live_gammachirps(fs)); });
   module.def("widened_cf_and_b", [](double fs, int count) {
     const std::vector<Gammachirp> channels = widened_gammatones(fs, count);
     return std::pair(column(channels, &Gammachirp::cf), column(channels, &Gammachirp::b));

@@ -9,7 +9,7 @@ int main() {
   std::vector<float> sound = noise(48000), out(sound.size());
   std::fill(sound.begin() + 20000, sound.begin() + 30000, 0.0f);
   const long at_start = allocations();
-  SparseEffect effect(basilar::default_dictionary(48000), kLargestBlock);
+  SparseEffect effect(basilar::live_dictionary(48000), kLargestBlock);
   const long prepared = allocations();
   CHECK(prepared > at_start);
 

@@ -86,10 +86,8 @@ def draw_curves(ax: Axes, title: str, sounds: list[bs.Sound]) -> None:
 
 draw_spikegrams()
 if AUDIO.exists():
-    english, russian = (
-        sorted(each.glob("*.flac")) for each in sorted(AUDIO.glob("aligned/*/test"))
-    )
-    draw_intelligibility(list(map(bs.load, english[:10] + russian[:3])))
+    sentences = sorted(AUDIO.glob("aligned/english/test/*.flac"))[:4]
+    draw_intelligibility(list(map(bs.load, sentences)))
     figure, axes = plt.subplots(2, 4, figsize=(10, 5), layout="constrained")
     words = sorted(AUDIO.glob("digits/test/*.flac"))
     draw_curves(axes[0, 0], f"{len(words)} spoken words", list(map(bs.load, words)))

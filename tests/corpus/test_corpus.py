@@ -271,7 +271,21 @@ def test_a_killed_run_leaves_whole_outputs_and_resumes(kill, corpus):
 
 def test_encoding_a_corpus(corpus, cli):
     record("in/slow.wav", fs=8000)
-    assert cli("encode", "in", "-o", "out", "--snr", 6, "--dictionary", "compressive")[0] == 0
+    assert (
+        cli(
+            "encode",
+            "in",
+            "-o",
+            "out",
+            "--solver",
+            "lca",
+            "--snr",
+            6,
+            "--dictionary",
+            "compressive",
+        )[0]
+        == 0
+    )
     atoms = bs.Dictionary.compressive(16000)
     for entry in bs.read_manifest("out"):
         code = bs.Spikegram.load(f"out/{entry['output']}")

@@ -76,7 +76,7 @@ void c_pipeline(const Sound& sound) {
   basilar_pipeline_destroy(pipeline);
 }
 
-Dictionary dictionary(Dictionary (*usual)(double) = default_dictionary) {
+Dictionary dictionary(Dictionary (*usual)(double)) {
   return options.contains("dictionary") ? parse_dictionary(options["dictionary"])
                                         : usual(number("fs"));
 }
@@ -101,7 +101,7 @@ void solver(const Sound& sound) {
 void encoder(const Sound& sound) {
   EncoderOptions wanted;
   if (options.contains("snr_db")) wanted.goal = Goal{Goal::Kind::snr_db, number("snr_db")};
-  Encoder encoder(dictionary(), wanted);
+  Encoder encoder(dictionary(live_dictionary), wanted);
   const std::size_t room = encoder.most_spikes(sound.size());
   SpikeList spikes = {std::vector<std::int32_t>(room), std::vector<std::int64_t>(room),
                       Sound(room)};

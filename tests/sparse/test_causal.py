@@ -8,7 +8,7 @@ import pytest
 
 import basilar as bs
 from basilar.reference import lca as reference
-from basilar.reference.live import causal_lca
+from basilar.reference.live import causal_pursuit
 from lca_support import assert_close_coefficients, assert_same_code, snr_db, utterance, word
 from live_support import encode_live, pieces_of
 from support import BLOCK_SIZES, cut, noise
@@ -31,15 +31,13 @@ SHAPES = [
     ("channels", "stride", "latency"), [(6, 20, 0.06), (6, 20, 0.008), (18, 36, 0.03)]
 )
 def test_matches_the_reference(options, channels, stride, latency, simd):
-    # With so little overlap every step is at its cap, which the library and the reference share.
     cf = np.linspace(300, 3700, channels)
     dictionary = bs.Dictionary(8000, cf, b=1.0 if channels == 6 else 0.3, length=99, stride=stride)
     sound, atoms = utterance(8000)[:10000], dictionary.atoms.astype(float)
-    assert reference.balanced_steps(atoms, stride).min() > 0.6
     settings = {"max_active": bs.Encoder(dictionary, latency).max_active} | options
     key = channels, latency, *options
     if key not in EXPECTED:
-        EXPECTED[key] = causal_lca(sound, 8000, atoms, stride, latency, **settings)
+        EXPECTED[key] = causal_pursuit(sound, 8000, atoms, stride, latency, **settings)
     assert_close_coefficients(
         encode_live(sound, dictionary, latency, **options).dense(), EXPECTED[key]
     )
@@ -48,15 +46,15 @@ def test_matches_the_reference(options, channels, stride, latency, simd):
 def test_takes_out_offset_and_rumble_as_the_reference_does():
     dictionary = bs.Dictionary(8000, np.linspace(300, 3700, 6), length=99, stride=20)
     sound = word(8000) + 1 + np.sin(np.arange(4000) / 300, dtype=np.float32)
-    expected = causal_lca(sound, 8000, dictionary.atoms.astype(float), 20, 0.06, 720)
+    expected = causal_pursuit(sound, 8000, dictionary.atoms.astype(float), 20, 0.06, 720)
     assert_close_coefficients(encode_live(sound, dictionary, 0.06).dense(), expected)
 
 
 def test_matches_the_reference_where_atoms_overlap_much():
     sound, dictionary = word(8000)[:2000], bs.Dictionary.gammatone(8000, 20, 100, 3)
     code, atoms = encode_live(sound, dictionary, 0.025), dictionary.atoms.astype(float)
-    expected = causal_lca(sound, 8000, atoms, 3, 0.025, 300)
-    # The library finds its steps to about 1%, and the competition amplifies that.
+    expected = causal_pursuit(sound, 8000, atoms, 3, 0.025, 300)
+    # The library leaves out small overlaps, so picks of nearly equal size can swap places.
     assert len(code) == pytest.approx(np.count_nonzero(expected), rel=0.05)
     decoded = reference.synthesize(expected, atoms, 3, 2200)[99:2099]
     assert code.snr_db == pytest.approx(snr_db(sound, decoded), abs=0.2)

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 import pytest
+from pystoi import stoi
 
 import basilar as bs
 from lca_support import golden_setting, snr_db, utterance, word
@@ -97,7 +98,7 @@ def test_the_cap_holds_before_any_goal(max_active, simd):
         encode_live(noise(FS // 4), DICTIONARY, threshold=1e-20, max_active=cap)
         for cap in (max_active, 2 * max_active)
     )
-    hops = np.bincount((code.sample + 639) // 51)
+    hops = np.bincount((code.sample + 639) // 159)
     assert hops.max() <= max_active
     assert 0 < code.snr_db < freer.snr_db
 
@@ -112,3 +113,14 @@ def test_hard_sounds_never_diverge(options):
     for sound in np.ones_like(time), clicks, square, 1e12 * square, 1e-30 * square:
         code = encode_live(sound, DICTIONARY, **options)
         assert np.linalg.norm(sound - code.decode().samples) <= 1.01 * np.linalg.norm(sound)
+
+
+@pytest.mark.parametrize(("latency", "min_estoi"), [(0.04, 0.9), (0.01, 0.82)])
+def test_keeps_the_speech_of_read_sentences(latency, min_estoi):
+    paths = sorted(shared("audio/aligned/english/test").glob("*.flac"))[:10]
+    paths += sorted(shared("audio/aligned/russian/test").glob("*.flac"))[:3]
+    sounds = [bs.load(path).samples for path in paths]
+    codes = [encode_live(sound, FS, latency, spike_rate=1000) for sound in sounds]
+    pairs = zip(sounds, codes, strict=True)
+    assert np.mean([stoi(x, code.decode().samples, FS, True) for x, code in pairs]) >= min_estoi
+    assert sum(map(len, codes)) / sum(map(len, sounds)) * FS < 1100

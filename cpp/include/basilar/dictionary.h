@@ -69,6 +69,11 @@ std::vector<Gammachirp> multiscale_gammachirps(double fs);
 // Those with a length of 64 ms and the usual stride. It is Python's default for the pursuits.
 Dictionary multiscale_dictionary(double fs);
 
+// Gammatones of low order, which rise at once, so that a few milliseconds of sound show their size.
+std::vector<Gammachirp> live_gammachirps(double fs);
+// Those with the usual length and stride. It is the default of Python's and C's Encoder.
+Dictionary live_dictionary(double fs);
+
 // Reads what `basilar export` writes:
 // "fs=16000:length=341:stride=3:cf=250/1000:b=1:c=0/0.5:order=4".
 Dictionary parse_dictionary(std::string_view spelling);

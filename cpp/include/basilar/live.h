@@ -1,4 +1,4 @@
-// Sparse coding in real time: the causal LCA (Charles, Kressner and Rozell 2011) and its decoder.
+// Sparse coding in real time: a causal matching pursuit, and its decoder.
 //
 // Once constructed, neither class allocates or locks, except to throw. A call that throws changes
 // nothing, and how a stream is cut into blocks changes no bit of the result.
@@ -22,7 +22,7 @@ struct EncoderOptions {
   // An SNR or a spike rate is met over the past second. If unset, the threshold follows the level.
   std::optional<Goal> goal = {};
   double latency = 0.04;  // seconds; rounded down to whole strides
-  // The most neurons that may fire at once, which caps the work of a block. The threshold rises to
+  // The most picks within the latency, which caps the work of a block. The weakest are left out to
   // keep to it. If unset, 12 for each millisecond of latency, or what the goal may need.
   std::optional<int> max_active = {};
 };

@@ -19,7 +19,7 @@ Encoder encoder_of(const basilar_encoder_options& options) {
     wanted.goal = {static_cast<Goal::Kind>(options.goal - BASILAR_THRESHOLD), options.goal_value};
   }
   const Dictionary dictionary =
-      options.dictionary ? parse_dictionary(options.dictionary) : default_dictionary(options.fs);
+      options.dictionary ? parse_dictionary(options.dictionary) : live_dictionary(options.fs);
   require(dictionary.fs() == options.fs, "the dictionary is for ", dictionary.fs(),
           " Hz, but fs is ", options.fs, " Hz");
   return Encoder(dictionary, wanted);

@@ -69,7 +69,7 @@ void declare_fields(EncoderOptions& options, Fields& field) {
   options.goal = declare_goal(options.goal, field);
   field("latency", options.latency, "Rounded down to whole strides.", "seconds", {0.001, 1});
   field("max_active", options.max_active,
-        "The most neurons that fire at once. Unless given, 12 for each millisecond of latency, or "
+        "The most picks within the latency. Unless given, 12 for each millisecond of latency, or "
         "what the goal may need.",
         "", {1});
 }

@@ -31,6 +31,7 @@ _SOLVERS = {
 }
 _PRESETS: dict[str, Callable[..., Dictionary]] = {
     "multiscale": Dictionary.multiscale,
+    "live": Dictionary.live,
     "speech": Dictionary.speech,
     "gammatone": Dictionary.gammatone,
     "compressive": Dictionary.compressive,
@@ -138,8 +139,8 @@ def choose_dictionary(name: str | None, fs: float, **sizes: Any) -> Dictionary |
     sizes = given(**sizes)
     if name is None and not sizes:
         return None
-    if name == "multiscale" and "channels" in sizes:
-        raise ValueError("--channels cannot change the multiscale dictionary")
+    if name in ("multiscale", "live") and "channels" in sizes:
+        raise ValueError(f"--channels cannot change the {name} dictionary")
     if name is None or name in _PRESETS:
         return _PRESETS[name or "gammatone"](fs, **sizes)
     if not Path(name).exists():

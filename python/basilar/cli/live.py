@@ -29,7 +29,7 @@ from basilar.io.archive import fill_archive
 from basilar.io.atomic import atomic_path, require_suffix
 from basilar.io.overwrite import check_output, holds_nothing
 from basilar.sparse.causal import Encoder
-from basilar.sparse.dictionary import Dictionary, default_dictionary
+from basilar.sparse.dictionary import Dictionary
 
 
 def live(
@@ -115,7 +115,7 @@ def live(
 
     def choose(rate: float) -> Dictionary:
         sizes = {"channels": channels, "length": length, "stride": stride}
-        return choose_dictionary(dictionary, rate, **sizes) or default_dictionary(rate)
+        return choose_dictionary(dictionary, rate, **sizes) or Dictionary.live(rate)
 
     fs = None if fs is None else as_sound_rate(fs)
     source: Callable[[Stop], Blocks]

@@ -1,9 +1,10 @@
-"""The causal LCA (Charles, Kressner and Rozell 2011), as `Encoder` runs it."""
+"""Matching pursuit with a receding horizon, as `Encoder` runs it."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from basilar.reference.lca import Floats, balanced_steps, project, synthesize
+from basilar.reference.lca import Floats, project, synthesize
+from basilar.reference.pursuit import Pursuit, compressed, overlaps
 
 # Of each segment of about 20 ms.
 _SUMS = "samples", "energy", "error", "spikes", "error_per_threshold", "spikes_by_threshold"
@@ -15,24 +16,22 @@ class Controller:
 
     def __init__(self, fs: float, hop: int, snr_db: float | None, spike_rate: float | None) -> None:
         self.fs, self.hop, self.snr_db, self.spike_rate = fs, hop, snr_db, spike_rate
-        at_48k = 10 ** (1 - 0.09 * snr_db) if snr_db else 750 / spike_rate if spike_rate else 0.5
+        at_48k = 10 ** (1 - 0.09 * snr_db) if snr_db else 1000 / spike_rate if spike_rate else 1
         self.guess_of_level = at_48k * np.sqrt(fs / 48000)
         self.segment_samples = hop * max(1, round(0.02 * fs / hop))
         self.segments = np.zeros(1, _SEGMENT)
 
     def threshold(self, power: float) -> float:
         self.segments["peak_power"][-1] = max(self.segments["peak_power"][-1], power)
-        floor = max(1e-4 * self.segments["peak_power"].max(), 1e-24)
+        self.floor_power = floor = max(1e-4 * self.segments["peak_power"].max(), 1e-24)
         past = self.segments[-round(self.fs / self.segment_samples) - 1 :]
-        peak = max(floor, past["peak_power"].max())
+        self.level_power = peak = max(floor, past["peak_power"].max())
         wanted = guess = self.guess_of_level * np.sqrt(peak)
         if self.snr_db:
             wanted = _for_snr(past, 10 ** (-self.snr_db / 10), guess, 0.25 * self.fs * peak)
         if self.spike_rate:
             wanted = _for_rate(past, self.spike_rate / self.fs, guess, 0.1 * self.fs)
-        sounding = past["samples"][past["energy"] > 1e-4 * peak * past["samples"]].sum()
-        onset = 3.2 * (1 - sounding / (0.16 * self.fs))
-        lowest = max(onset * guess, 0.1 * guess, self.guess_of_level * np.sqrt(floor))
+        lowest = max(0.1 * guess, self.guess_of_level * np.sqrt(floor))
         return float(np.clip(wanted, lowest, 100 * guess))
 
     def record(self, energy: float, error: float, spikes: int, threshold: float) -> None:
@@ -100,7 +99,7 @@ class OffsetRemover:
         )
 
 
-def causal_lca(
+def causal_pursuit(
     sound: ArrayLike,
     fs: float,
     atoms: Floats,
@@ -116,10 +115,9 @@ def causal_lca(
     sound = np.array(sound, float)
     length, reach = atoms.shape[1], (atoms.shape[1] - 1) // stride
     frames = int(latency * fs / stride + 1e-9)
-    hop = max(1, min(frames // 6, int(fs / 300 / stride + 1e-9)))
+    hop = max(1, min(frames // 4, int(0.01 * fs / stride + 1e-9)))
     window, span = frames * stride, (frames - 1) * stride + length
-    steps = np.minimum(0.85 * balanced_steps(atoms, stride), 0.5)
-    profile = 4 ** (np.arange(frames) / frames)  # the oldest frame has the lowest threshold
+    horizon, gram = min(frames, hop + 2 * reach), overlaps(atoms, stride)
     controller = Controller(fs, hop * stride, snr_db, spike_rate)
     if threshold is None:
         remover = OffsetRemover(fs, length)
@@ -130,30 +128,34 @@ def causal_lca(
     sound = np.pad(sound, (before * stride, span + hop * stride))
     end = -(-(len(sound) - span) // stride) - hop
     decoded = np.zeros_like(sound)
-    code, potential, velocity = np.zeros((3, len(atoms), end + frames))
-    forced = 0.0
+    code, bands = np.zeros((len(atoms), end + frames)), np.zeros(len(atoms))
     for first in range(before + hop - frames, end, hop):
-        here, start = slice(first, first + frames), first * stride
+        start = first * stride
         heard = sound[start : start + window]
-        unexplained = np.pad(heard, (0, max(0, span - window)))[:span] - decoded[start:][:span]
-        forced *= 0.97
-        level = max(threshold or controller.threshold(np.mean(heard**2)), forced)
-        may_fire = np.arange(first, first + frames) >= before - reach
-        u, v, a = potential[:, here], velocity[:, here], code[:, here]
-        for _ in range(-(-160 * hop // frames)):
-            match = project(unexplained - synthesize(a, atoms, stride, span), atoms, stride)
-            v[:] = 0.7 * v + steps * (match + a - u) * may_fire
-            u += v
-            strength = np.abs(u) / profile
-            if np.sum(strength > level) > max_active:
-                level = forced = 1.05 * np.sort(strength, axis=None)[-max_active - 1]
-            a[:] = np.where(strength > level, u, 0)
+        known = np.pad(heard, (0, max(0, span - window)))[:span]
+        level = threshold or controller.threshold(np.mean(heard**2))
+        thresholds = np.full((len(atoms), horizon), level)
+        if threshold is None and snr_db is None:
+            kept = np.exp(-hop * stride / (0.135 * fs))
+            bands = kept * bands + (1 - kept) * np.mean(
+                project(known, atoms, stride)[:, :hop] ** 2, 1
+            )
+            thresholds *= compressed(bands[:, None] / controller.level_power * 16000 / fs, 0.15)
+            moment = np.mean(heard[: int(0.025 * fs)] ** 2)
+            thresholds *= compressed(moment / controller.level_power, 0.1)
+            lowest = level * np.sqrt(controller.floor_power / controller.level_power)
+            thresholds = np.maximum(thresholds, lowest)
+        thresholds[:, : max(0, before - reach - first)] = np.inf
 
-        decoded[start:][:span] += synthesize(a[:, :hop], atoms, stride, span)
+        matches = project(known - decoded[start:][:span], atoms, stride)[:, :horizon]
+        pursuit = Pursuit(matches, gram, negligible=0.02 * level)
+        pursuit.pick(thresholds, min(max_active, thresholds.size))
+        pursuit.refit(thresholds)
+        a = np.where(np.abs(pursuit.code) > thresholds, pursuit.code, 0)[:, :hop]
+        code[:, first : first + hop] = a
+        decoded[start:][:span] += synthesize(a, atoms, stride, span)
         oldest = slice(start, start + hop * stride)
         error = np.sum((sound[oldest] - decoded[oldest]) ** 2)
-        controller.record(
-            np.sum(sound[oldest] ** 2), error, int(np.count_nonzero(a[:, :hop])), level
-        )
+        controller.record(np.sum(sound[oldest] ** 2), error, int(np.count_nonzero(a)), level)
     coefficients: Floats = code[:, before - reach : end]
     return coefficients

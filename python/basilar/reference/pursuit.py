@@ -19,28 +19,39 @@ def overlaps(atoms: Floats, stride: int) -> Floats:
 class Pursuit:
     """A code, and the correlation of each atom with the residual."""
 
-    def __init__(self, correlation: Floats, gram: Floats) -> None:
+    def __init__(self, correlation: Floats, gram: Floats, negligible: float = 0) -> None:
         self.correlation, self.gram = correlation.copy(), gram
-        self.code = np.zeros_like(correlation)
+        self.code, self.negligible = np.zeros_like(correlation), negligible
 
     def add(self, channel: int, frame: int, amplitude: float) -> None:
         self.code[channel, frame] += amplitude
         start = frame - self.gram.shape[2] // 2
         row = self.correlation[:, max(start, 0) : start + self.gram.shape[2]]
-        row -= amplitude * self.gram[channel, :, max(-start, 0) :][:, : row.shape[1]]
+        change = amplitude * self.gram[channel]
+        if self.negligible:  # runs of 32 lags are left out whole
+            peaks = np.maximum.reduceat(np.abs(change), np.arange(0, change.shape[1], 32), axis=1)
+            change *= np.repeat(peaks > self.negligible, 32, axis=1)[:, : change.shape[1]]
+        row -= change[:, max(-start, 0) :][:, : row.shape[1]]
 
     def pick(self, thresholds: Floats, max_picks: int) -> None:
-        """Take the atom that is furthest over its threshold, while there is one."""
-        for _ in range(max_picks):
-            scores = np.abs(self.correlation) / thresholds
-            channel, frame = divmod(int(scores.argmax()), scores.shape[1])
-            if scores[channel, frame] <= 1:
-                return
-            self.add(channel, frame, self.correlation[channel, frame])
+        """List the atoms that score near the best, take the best of those in turn, and repeat."""
+        scores = np.abs(self.correlation) / thresholds
+        best = scores.max()
+        while best > 1:
+            floor = max(1, 0.8 * best)
+            best, listed = min(scores.max(), floor), scores > floor
+            while listed.any():
+                if max_picks == 0:
+                    return
+                channel, frame = divmod(int((scores * listed).argmax()), scores.shape[1])
+                self.add(channel, frame, self.correlation[channel, frame])
+                max_picks -= 1
+                scores = np.abs(self.correlation) / thresholds
+                listed &= scores > floor
 
     def refit(self, thresholds: Floats) -> None:
         """Put each spike back, and pick it again among the nearby frames of its channel."""
-        frames, channels = self.code.T.nonzero()
+        frames, channels = (each.tolist() for each in self.code.T.nonzero())
         reach = self.gram.shape[2] // 2
         for channel, frame, old in zip(channels, frames, self.code[channels, frames], strict=True):
             row, min_change = self.correlation[channel], thresholds[channel, frame] / 6

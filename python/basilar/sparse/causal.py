@@ -1,4 +1,4 @@
-"""Sparse coding in real time, by the causal LCA (Charles, Kressner and Rozell 2011)."""
+"""Sparse coding in real time, by a causal matching pursuit."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from basilar import _core
 from basilar.checks.arguments import unwrapped
-from basilar.checks.samples import PcmCheck, Samples, as_rate
+from basilar.checks.samples import PcmCheck, Samples
 from basilar.data.clips import as_clip
 from basilar.data.sound import Sound
-from basilar.sparse.dictionary import Dictionary, default_dictionary
+from basilar.sparse.dictionary import Dictionary
 from basilar.sparse.encoding import snr_db_of
 from basilar.sparse.solvers import CausalLCA
 from basilar.sparse.spikegram import Spikegram
@@ -59,12 +59,13 @@ class Encoder:
 
     By default the threshold follows the peak level of the past second, which codes speech at 15
     to 20 dB, loud or quiet. A goal is an absolute `threshold`, or an `snr_db` or a `spike_rate` in
-    spikes a second, which are met over the past second.
-    `latency` is rounded down to whole strides. `max_active` caps the neurons that fire at once, and
+    spikes a second, which are met over the past second. With no goal or a `spike_rate`, the
+    threshold is lower in quiet bands and moments, which keeps speech intelligible.
+    `latency` is rounded down to whole strides. `max_active` caps the picks within the latency, and
     so the work of a block: by default at 12 for each millisecond of latency, or as many as an
     `snr_db` or a `spike_rate` may need. Unless the threshold is absolute, a DC offset is dropped.
 
-    A sample rate in place of a dictionary stands for the default one of `encode`. The blocks must
+    A sample rate in place of a dictionary stands for `Dictionary.live`. The blocks must
     be at the dictionary's rate, and their sizes change no bit of the code.
     """
 
@@ -161,4 +162,4 @@ def _as_dictionary(given: Dictionary | float) -> Dictionary:
         return given
     if not isinstance(unwrapped(given), Real):
         raise TypeError(f"dictionary must be a Dictionary or a sample rate, not {given!r}")
-    return default_dictionary(as_rate(given))
+    return Dictionary.live(given)

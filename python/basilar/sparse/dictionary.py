@@ -110,6 +110,15 @@ class Dictionary:
         length = _samples("length", length, 3072 * min(as_rate(fs), 384000) / _PAPER_FS)
         return cls(fs, cf, b, c, order, length, stride)
 
+    @classmethod
+    def live(cls, fs: float, length: int | None = None, stride: int | None = None) -> "Dictionary":
+        """`Encoder`'s default: gammatones of two bandwidths and low order, which rise at once.
+
+        So a few milliseconds of sound show their size. There are 64 channels at 16 kHz.
+        """
+        cf, b, c, order = np.transpose(_core.live_gammachirps(as_rate(fs)))
+        return cls(fs, cf, b, c, order, length, stride)
+
     @property
     def channels(self) -> int:
         return len(self.cf)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 from basilar import _core
 from basilar.checks.parameters import Native, Parameters
@@ -70,6 +70,7 @@ class PerceptualPursuit(Parameters[_core.PerceptualPursuit]):
     """
 
     sensitivity_db: float = 0.0
+    threshold: ClassVar[None] = None  # it has no absolute one
 
     _struct = _core.PerceptualPursuit
 

@@ -14,13 +14,10 @@ constexpr double kPeakSeconds = 1;
 constexpr int kNewtonSteps = 4;
 
 // These were fitted on spoken words.
-constexpr double kThresholdOfLevel = 0.5;
+constexpr double kThresholdOfLevel = 1;
 // A guess weighs as much as this long a past:
 constexpr double kSnrGuessSeconds = 0.25, kRateGuessSeconds = 0.1;
 constexpr double kLowestOfGuess = 0.1, kHighestOfGuess = 100;
-// A word seldom starts with its loudest part, and a faint consonant taken for that would cost as
-// many spikes as all the rest. So a new sound starts under a higher threshold.
-constexpr double kOnsetOfGuess = 3.2, kOnsetSeconds = 0.16;
 
 std::int64_t count_of(double seconds, double unit_seconds) {
   return std::max<std::int64_t>(1, std::llround(seconds / unit_seconds));
@@ -41,7 +38,7 @@ double target_of(Aim aim, double value, double fs) {
 // The threshold at which speech meets a target, over its peak RMS.
 double guess_of_level(Aim aim, double target, double fs) {
   const double at_48k = aim == Aim::error_fraction  ? 10 * std::pow(target, 0.9)
-                        : aim == Aim::spike_density ? 750 / (target * fs)
+                        : aim == Aim::spike_density ? 1000 / (target * fs)
                                                     : target;
   return at_48k * std::sqrt(fs / 48000);  // as inner products with atoms of unit energy grow
 }
@@ -71,19 +68,16 @@ float CausalController::threshold(double power) {
   newest_peak() = std::max(newest_peak(), power);
   const double floor_power =
       std::max(kFloorPower * std::ranges::max(peaks_), kLowestLevel * kLowestLevel);
-  double peak_power = floor_power, sounding = 0;
+  double peak_power = floor_power;
   for (const Segment& segment : segments_) peak_power = std::max(peak_power, segment.peak_power);
-  for (const Segment& segment : segments_) {
-    if (segment.energy > kFloorPower * peak_power * segment.samples) sounding += segment.samples;
-  }
+  level_power_ = peak_power;
+  floor_power_ = floor_power;
 
   const double guess = guess_of_level_ * std::sqrt(peak_power);
   const double wanted = aim_ == Aim::error_fraction  ? for_snr(peak_power, guess)
                         : aim_ == Aim::spike_density ? for_rate(guess)
                                                      : guess;
-  const double onset = kOnsetOfGuess * (1 - sounding / (kOnsetSeconds * fs_));
-  const double lowest =
-      std::max(std::max(onset, kLowestOfGuess) * guess, guess_of_level_ * std::sqrt(floor_power));
+  const double lowest = std::max(kLowestOfGuess * guess, guess_of_level_ * std::sqrt(floor_power));
   return static_cast<float>(std::clamp(wanted, lowest, kHighestOfGuess * guess));
 }
 

@@ -1,4 +1,4 @@
-// The threshold of the causal LCA.
+// The threshold of the live encoder.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +29,10 @@ class CausalController {
   // For the next hop, from the mean square of the samples in the window.
   float threshold(double power);
   void record(const Outcome& outcome);
+
+  // The peak power that the last threshold followed, and the floor under it.
+  double level_power() const { return level_power_; }
+  double floor_power() const { return floor_power_; }
 
   // How long a sound is remembered.
   std::int64_t memory_hops() const { return peak_hops_ * std::ssize(peaks_); }
@@ -62,6 +66,7 @@ class CausalController {
   std::vector<Segment> segments_;  // a ring over the past second
   std::vector<double> peaks_;      // a coarser one of the largest powers, for the floor
   std::int64_t hops_ = 0;
+  double level_power_ = 0, floor_power_ = 0;
 };
 
 }  // namespace basilar::sparse

@@ -12,12 +12,13 @@
 #include "sparse/causal/slide.h"
 #include "sparse/causal/window.h"
 #include "sparse/fields.h"
+#include "sparse/tuning.h"
 
 namespace basilar {
 namespace {
 
-constexpr double kLongestHopSeconds = 1.0 / 300;
-constexpr int kMinHopsInWindow = 6;
+constexpr double kLongestHopSeconds = 0.01;
+constexpr int kMinHopsInWindow = 4;
 constexpr double kActivePerSecond = 12000;
 constexpr double kDecibelsOfOneASample = 15, kPeakOfMeanRate = 3, kMaxActiveASample = 2;
 constexpr double kMaxNeurons = 1 << 24;
@@ -62,10 +63,11 @@ class Encoder::State {
         hop_samples_(shape_.hop * stride_),
         latency_(shape_.frames * stride_),
         controller_(options.goal, dictionary.fs(), hop_samples_),
-        window_(dictionary.tables(), shape_, execution),
+        window_(dictionary, shape_, execution),
         decoding_(dictionary.tables().atoms()),
         measure_(BASILAR_SELECT(measure_samples)),
         removes_offset_(!options.goal || options.goal->kind != Goal::Kind::threshold),
+        perceptual_(!options.goal || options.goal->kind == Goal::Kind::spike_rate),
         offset_(dictionary),
         given_(latency_),
         recent_(latency_),
@@ -174,7 +176,15 @@ class Encoder::State {
     std::ranges::copy(std::span(given_).last(hop_samples_), newest.begin());
     if (removes_offset_) offset_.process(newest);
     const double power = energy_of(recent_) / latency_;
-    stream_.waiting = window_.advance(newest, controller_.threshold(power));
+    threshold_ = controller_.threshold(power);
+    window_.hear(newest);
+    if (perceptual_) {
+      const int span = std::clamp(
+          static_cast<int>(sparse::kPerceptual.moment_seconds * dictionary_.fs()), 1, latency_);
+      window_.weigh(controller_.level_power(), controller_.floor_power(),
+                    energy_of(std::span(recent_).first(span)) / span);
+    }
+    stream_.waiting = window_.advance(threshold_);
     stream_.waiting_origin = stream_.position - latency_;
     judge_oldest_hop();
     sparse::slide(given_, hop_samples_);
@@ -199,7 +209,7 @@ class Encoder::State {
     const auto sound = std::span(recent_).first(hop_samples_);
     std::ranges::transform(sound, residual, residual.begin(), std::minus{});
     controller_.record({energy_of(sound), energy_of(residual),
-                        static_cast<int>(stream_.waiting.size()), window_.threshold()});
+                        static_cast<int>(stream_.waiting.size()), threshold_});
 
     // The decoding lacks the offset, so to the listener that is error too.
     for (int n = 0; n < hop_samples_; ++n) residual[n] += given_[n] - sound[n];
@@ -224,11 +234,12 @@ class Encoder::State {
   sparse::Window window_;
   sparse::OverlapAdd decoding_;
   decltype(&measure_samples<Isa::sse2>) measure_;
-  const bool removes_offset_;
+  const bool removes_offset_, perceptual_;
   sparse::OffsetRemover offset_;
   std::vector<float> given_;   // the samples under the window
   std::vector<float> recent_;  // the same without their offset
   std::vector<float> residual_;
+  float threshold_ = 0;
   Stream stream_;
 };
 

@@ -1,4 +1,4 @@
-// The arithmetic that only the causal LCA needs. The layouts are those of sparse/kernels.h.
+// The arithmetic that only the live encoder needs. The layouts are those of sparse/kernels.h.
 #pragma once
 
 #include "sparse/kernels.h"
@@ -13,24 +13,5 @@ inline constexpr int kDriveMargin = 8;
 template <Isa>
 void add_drive(const AtomsView& atoms, const float* samples, int count, int lead, Range frames,
                float* drive);
-
-struct Competition {
-  const float* drive;
-  const float* inhibition;
-  float* potential;
-  float* velocity;
-  const float* steps;    // of each lane
-  const float* profile;  // of each frame: its threshold, as a multiple of `threshold`
-  int lanes;
-  Range frames;
-  float momentum;
-  float threshold;
-};
-
-// velocity = momentum velocity + step (drive - potential - inhibition); potential += velocity.
-// Lists the neurons that are then over their thresholds, in order of frame and channel, and returns
-// their number.
-template <Isa>
-int compete(const Competition& neurons, Spike* spikes);
 
 }  // namespace basilar::sparse

@@ -7,52 +7,6 @@ namespace {
 
 constexpr int kGroupVectors = kLanes / kWidth;
 
-// A frame is a constant number of vectors in the common case of one group.
-template <bool OneGroup>
-int compete_in(const Competition& neurons, Spike* spikes) {
-  constexpr int kRun = 4;  // groups to a word of flags
-  const float *drive = neurons.drive, *inhibition = neurons.inhibition;
-  const float *steps = neurons.steps, *profile = neurons.profile;
-  float *potential = neurons.potential, *velocity = neurons.velocity;
-  const unsigned groups = OneGroup ? 1 : neurons.lanes / kLanes;
-  const Vec momentum(neurons.momentum), threshold(neurons.threshold);
-
-  const auto update = [&](unsigned group) BASILAR_INLINE_LAMBDA {
-    const Vec limit = threshold * Vec(profile[group / groups]);
-    std::uint64_t active = 0;
-    unrolled<kGroupVectors>([&](auto v) BASILAR_INLINE_LAMBDA {
-      const std::size_t i = std::size_t{group} * kLanes + v * kWidth;
-      const Vec before = load(potential + i);
-      const Vec force = load(drive + i) - before - load(inhibition + i);
-      const Vec change = xsimd::fma(load(steps + group % groups * kLanes + v * kWidth), force,
-                                    momentum * load(velocity + i));
-      const Vec after = before + change;
-      store(velocity + i, change);
-      store(potential + i, after);
-      active |= (xsimd::abs(after) > limit).mask() << v * kWidth;
-    });
-    return active;
-  };
-
-  Spike* next = spikes;
-  const unsigned end = neurons.frames.end * groups;
-  for (unsigned first = neurons.frames.begin * groups; first < end; first += kRun) {
-    std::uint64_t active = 0;
-    if (first + kRun <= end) {
-      unrolled<kRun>([&](auto i)
-                         BASILAR_INLINE_LAMBDA { active |= update(first + i) << i * kLanes; });
-    } else {
-      for (unsigned i = 0; first + i < end; ++i) active |= update(first + i) << i * kLanes;
-    }
-    for (; active; active &= active - 1) {
-      const unsigned neuron = first * kLanes + __builtin_ctzll(active), lanes = groups * kLanes;
-      *next++ = {static_cast<int>(neuron / lanes), static_cast<int>(neuron % lanes),
-                 potential[neuron]};
-    }
-  }
-  return static_cast<int>(next - spikes);
-}
-
 }  // namespace
 
 template <>
@@ -84,12 +38,6 @@ void add_drive<kIsa>(const AtomsView& atoms, const float* samples, int count, in
       });
     }
   }
-}
-
-template <>
-int compete<kIsa>(const Competition& neurons, Spike* spikes) {
-  return neurons.lanes == kLanes ? compete_in<true>(neurons, spikes)
-                                 : compete_in<false>(neurons, spikes);
 }
 
 }  // namespace basilar::sparse

@@ -1,79 +1,40 @@
 #include "sparse/causal/window.h"
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
 
 #include "sparse/causal/slide.h"
+#include "sparse/pursuit/perceptual.h"
 
 namespace basilar::sparse {
-namespace {
 
-// These were fitted on spoken words.
-constexpr double kIterationsOfAFrame = 160;
-constexpr double kPartOfStableStep = 0.85;
-constexpr double kLargestStep = 0.5;
-constexpr float kMomentum = 0.7f;       // long atoms overlap much, and settle slowly without it
-constexpr double kNewestThreshold = 4;  // as a multiple of the oldest frame's
+constexpr float kNegligibleOfThreshold = 0.02f;
 
-constexpr float kRiseAtCap = 1.05f;
-constexpr float kFallAfterCap = 0.97f;  // in each hop
-
-}  // namespace
-
-Window::Window(const Tables& tables, const WindowShape& shape, const Execution& execution)
-    : atoms_(tables.atoms()),
-      table_(tables.inhibition(execution)),
+Window::Window(const Dictionary& dictionary, const WindowShape& shape, const Execution& execution)
+    : atoms_(dictionary.tables().atoms()),
+      overlaps_(dictionary.tables().overlaps(execution)),
       shape_(shape),
-      iterations_(static_cast<int>(std::ceil(kIterationsOfAFrame * shape.hop / shape.frames))),
-      reach_(tables.reach()),
-      inhibit_(select_kernels().inhibit),
-      add_drive_(BASILAR_SELECT(add_drive)),
-      compete_(BASILAR_SELECT(compete)),
+      fs_(dictionary.fs()),
+      reach_(dictionary.tables().reach()),
+      horizon_(std::min(shape.frames, shape.hop + 2 * reach_)),
+      pitch_(padded(std::max(horizon_, shape.hop + reach_)) + kRunFrames),
       samples_((shape.hop + 2 * kDriveMargin) * atoms_.stride),
-      drive_(whole_tiles(std::max(shape.frames + kDriveMargin, shape.hop + reach_)) * atoms_.lanes),
-      inhibition_(drive_.size()),
-      potential_(shape.frames * atoms_.lanes),
-      velocity_(potential_.size()),
-      active_(potential_.size()),
-      retired_(shape.hop * atoms_.channels) {
-  for (float step : tables.balanced_steps(execution)) {
-    steps_.push_back(static_cast<float>(std::min(kPartOfStableStep * step, kLargestStep)));
-  }
-  for (int frame = 0; frame < shape.frames; ++frame) {
-    const double youth = 1.0 * frame / shape.frames;
-    profile_.push_back(static_cast<float>(std::pow(kNewestThreshold, youth)));
-  }
+      drive_((shape.frames + kDriveMargin) * atoms_.lanes),
+      explained_(kRunFrames + atoms_.channels * pitch_),
+      trial_(explained_.size()),
+      band_powers_(atoms_.channels),
+      channel_weights_(atoms_.channels, 1),
+      frame_weights_(padded(horizon_)) {
+  const std::size_t max_spikes = std::min(shape.max_active, horizon_ * atoms_.channels);
+  scratch_.candidates.resize(horizon_ * atoms_.channels);
+  scratch_.runs.resize(overlaps_.max_runs());
+  scratch_.changes.reserve(2 * max_spikes);
+  spikes_.reserve(2 * max_spikes);
   reset();
 }
 
 void Window::reset() {
-  for (auto* values : {&drive_, &potential_, &velocity_}) std::ranges::fill(*values, 0.f);
-  active_count_ = 0;
+  for (auto* values : {&drive_, &explained_, &band_powers_}) std::ranges::fill(*values, 0.f);
   first_frame_ = std::max(0, shape_.frames - shape_.hop - reach_);
-  forced_threshold_ = 0;
-}
-
-std::span<const Spike> Window::advance(std::span<const float> samples, float threshold) {
-  hear(samples);
-  forced_threshold_ *= kFallAfterCap;
-  threshold_ = std::max(threshold, forced_threshold_);
-  for (int iteration = 0; iteration < iterations_; ++iteration) {
-    inhibit_(table_, active_.data(), active_count_, whole_tiles(shape_.frames), inhibition_.data());
-    active_count_ = compete_({.drive = drive_.data(),
-                              .inhibition = inhibition_.data(),
-                              .potential = potential_.data(),
-                              .velocity = velocity_.data(),
-                              .steps = steps_.data(),
-                              .profile = profile_.data(),
-                              .lanes = atoms_.lanes,
-                              .frames = {first_frame_, shape_.frames},
-                              .momentum = kMomentum,
-                              .threshold = threshold_},
-                             active_.data());
-    keep_to_cap();
-  }
-  return retire();
 }
 
 void Window::hear(std::span<const float> samples) {
@@ -84,42 +45,63 @@ void Window::hear(std::span<const float> samples) {
              {std::max(0, older - reach_), shape_.frames}, drive_.data());
 }
 
-// Raises the threshold just enough, in one pass whatever the excess.
-void Window::keep_to_cap() {
-  if (active_count_ <= shape_.max_active) return;
-  const auto active = std::span(active_).first(active_count_);
-  const auto strength = [&](const Spike& spike) {
-    return std::abs(spike.amplitude) / profile_[spike.frame];
-  };
-  const auto strengths = std::span(inhibition_).first(active_count_);  // free until next iteration
-  std::ranges::transform(active, strengths.begin(), strength);
-  std::ranges::nth_element(strengths, strengths.begin() + shape_.max_active, std::greater{});
-  threshold_ = forced_threshold_ = kRiseAtCap * strengths[shape_.max_active];
-  const auto weak = [&](const Spike& spike) { return strength(spike) <= threshold_; };
-  active_count_ -=
-      static_cast<int>(active.end() - std::remove_if(active.begin(), active.end(), weak));
+void Window::weigh(double level_power, double floor_power, double moment_power) {
+  const auto kept =
+      static_cast<float>(std::exp(-shape_.hop * atoms_.stride / (kPerceptual.band_seconds * fs_)));
+  const auto max_weight = static_cast<float>(std::sqrt(level_power / floor_power));
+  const float moment = compressed(moment_power / level_power, -kPerceptual.moment_exponent);
+  for (int channel = 0; channel < atoms_.channels; ++channel) {
+    float energy = 0;
+    for (int frame = 0; frame < shape_.hop; ++frame) {
+      const float drive = drive_[frame * atoms_.lanes + channel];
+      energy += drive * drive;
+    }
+    float& power = band_powers_[channel];
+    power = kept * power + (1 - kept) * energy / static_cast<float>(shape_.hop);
+    const float band =
+        compressed(power / level_power * kPerceptual.fs / fs_, -kPerceptual.band_exponent);
+    channel_weights_[channel] = std::min(moment * band, max_weight);
+  }
 }
 
-std::span<const Spike> Window::retire() {
-  int retired = 0, staying = 0;
-  for (Spike spike : std::span(active_).first(active_count_)) {
-    if (spike.frame < shape_.hop) {
-      retired_[retired++] = spike;
-    } else {
-      spike.frame -= shape_.hop;
-      active_[staying++] = spike;
-    }
+Pursuit Window::pursuit(AlignedVector<float>& rows, int frames, float threshold, float negligible) {
+  const Correlations all = {&rows[kRunFrames],       atoms_.channels,      frames, pitch_,
+                            channel_weights_.data(), frame_weights_.data()};
+  return {overlaps_, kernels_, scratch_, all, {first_frame_, frames}, threshold, negligible};
+}
+
+std::span<const Spike> Window::advance(float threshold) {
+  for (int frame = 0; frame < horizon_; ++frame) frame_weights_[frame] = frame >= first_frame_;
+  for (int channel = 0; channel < atoms_.channels; ++channel) {
+    const int start = kRunFrames + channel * pitch_;
+    std::fill_n(&trial_[start + horizon_], pitch_ - horizon_, 0.f);
+    for (int frame = 0; frame < horizon_; ++frame)
+      trial_[start + frame] = drive_[frame * atoms_.lanes + channel] + explained_[start + frame];
   }
-  active_count_ = staying;
-  if (retired > 0) {
-    const int frames = whole_tiles(shape_.hop + reach_);
-    inhibit_(table_, retired_.data(), retired, frames, inhibition_.data());
-    std::transform(drive_.begin(), drive_.begin() + frames * atoms_.lanes, inhibition_.begin(),
-                   drive_.begin(), std::minus{});
+  // Only a guide to the picks, so small overlaps may be left out.
+  const Pursuit trial = pursuit(trial_, horizon_, threshold, kNegligibleOfThreshold * threshold);
+  float best_score = kernels_.find_candidates(trial.all, INFINITY, nullptr).best_score;
+  spikes_.clear();
+  if (best_score > threshold) {
+    const int max_picks = std::min(shape_.max_active, horizon_ * atoms_.channels);
+    add_spikes(trial.pick(best_score, max_picks, false), spikes_);
+    add_spikes(trial.refit(spikes_), spikes_);
   }
-  for (auto* values : {&drive_, &potential_, &velocity_}) slide(*values, shape_.hop * atoms_.lanes);
+  std::erase_if(spikes_, [&](const Spike& spike) {
+    return spike.frame >= shape_.hop ||
+           std::abs(spike.amplitude) * channel_weights_[spike.channel] <= threshold;
+  });
+
+  const Pursuit kept = pursuit(explained_, shape_.hop + reach_, threshold, 0);
+  for (const Spike& spike : spikes_) kept.subtract(spike);
+  for (int channel = 0; channel < atoms_.channels; ++channel) {
+    const auto row = std::span(explained_).subspan(kRunFrames + channel * pitch_, pitch_);
+    std::ranges::fill(row.subspan(shape_.hop + reach_), 0.f);
+    slide(row, shape_.hop);
+  }
+  slide(drive_, shape_.hop * atoms_.lanes);
   first_frame_ = std::max(0, first_frame_ - shape_.hop);
-  return std::span(retired_).first(retired);
+  return spikes_;
 }
 
 }  // namespace basilar::sparse

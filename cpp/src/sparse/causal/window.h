@@ -1,12 +1,10 @@
-// The neurons of the causal LCA.
+// The frames of the live encoder that are not yet final.
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "runtime/aligned.h"
+#include "basilar/dictionary.h"
 #include "sparse/causal/kernels.h"
 #include "sparse/dictionary/tables.h"
+#include "sparse/pursuit/pursuit.h"
 
 namespace basilar::sparse {
 
@@ -16,43 +14,45 @@ struct WindowShape {
   int max_active;
 };
 
-// The newest frames, which still compete. A frame enters with its first sample, before its atoms
-// have been heard out: the future counts as silent, and their drive grows as it arrives. Its
-// threshold falls as it ages, so that the best matches fire first. When it leaves, its spikes are
-// final, and are taken from the drive of the frames that follow.
+// Matching pursuit with a receding horizon. A frame enters with its first sample: the future counts
+// as silent, and its drive grows as sound arrives. Each hop codes the window afresh, and keeps only
+// the spikes of its oldest frames. So picks that were made on too little sound leave no trace.
 class Window {
  public:
-  Window(const Tables& tables, const WindowShape& shape, const Execution& execution);
+  Window(const Dictionary& dictionary, const WindowShape& shape, const Execution& execution);
 
-  // Takes a hop of samples. Returns the spikes of the oldest hop of frames, which count from 0.
-  std::span<const Spike> advance(std::span<const float> samples, float threshold);
+  // Takes a hop of samples.
+  void hear(std::span<const float> samples);
 
-  // That of the last hop: higher than asked for if too many neurons would have fired.
-  float threshold() const { return threshold_; }
+  // Lowers the threshold in quiet bands and moments. `moment_power` is that of the oldest samples.
+  // Near the level's floor it is lowered less, so that long pauses stay sparse.
+  void weigh(double level_power, double floor_power, double moment_power);
+
+  // Returns the spikes of the oldest hop of frames, which count from 0, and moves on.
+  std::span<const Spike> advance(float threshold);
 
   void reset();
 
  private:
-  void hear(std::span<const float> samples);
-  void keep_to_cap();
-  std::span<const Spike> retire();
+  Pursuit pursuit(AlignedVector<float>& rows, int frames, float threshold, float negligible);
 
   const AtomsView& atoms_;
-  const InhibitionView& table_;
+  const Overlaps& overlaps_;
   const WindowShape shape_;
-  const int iterations_;  // in each hop
-  const int reach_;       // of the last sample of a frame's atoms, in frames
-  decltype(Kernels::inhibit) inhibit_;
-  decltype(&add_drive<Isa::sse2>) add_drive_;
-  decltype(&compete<Isa::sse2>) compete_;
-  AlignedVector<float> steps_, profile_;
+  const double fs_;
+  const int reach_;    // of the last sample of a frame's atoms, in frames
+  const int horizon_;  // later frames have no bearing on the oldest hop
+  const int pitch_;
+  const Kernels kernels_ = select_kernels();
+  decltype(&add_drive<Isa::sse2>) add_drive_ = BASILAR_SELECT(add_drive);
 
-  AlignedVector<float> samples_, drive_, inhibition_, potential_, velocity_;
-  std::vector<Spike> active_, retired_;
-  int active_count_ = 0;
+  AlignedVector<float> samples_, drive_;
+  // As Correlations: what the final spikes add to the drive, and the sum that is coded.
+  AlignedVector<float> explained_, trial_;
+  AlignedVector<float> band_powers_, channel_weights_, frame_weights_;
+  Pursuit::Scratch scratch_;
+  std::vector<Spike> spikes_;
   int first_frame_ = 0;  // atoms before it end before the sound begins
-  float threshold_ = 0;
-  float forced_threshold_ = 0;
 };
 
 }  // namespace basilar::sparse

@@ -57,6 +57,14 @@ std::vector<Gammachirp> filled(std::vector<Gammachirp> channels, double lowest, 
   return channels;
 }
 
+std::vector<Gammachirp> fitted_to_rate(std::vector<Gammachirp> channels, double fs) {
+  std::erase_if(channels, [&](const Gammachirp& channel) { return channel.cf > 0.48 * fs; });
+  // Clicks need short atoms low down too, but up to 16 kHz four fillers complete the vector lanes.
+  const double lowest = fs > 16000 ? 1500 : 0.22 * fs;
+  const double fillers = std::clamp(std::ceil((fs / 2 - lowest) / kFillerSpacingHz), 4.0, 128.0);
+  return filled(channels, lowest, fs, static_cast<int>(fillers));
+}
+
 Dictionary read_dictionary(std::string_view spelling) {
   require(spelling.starts_with("fs="),
           "the text must start with fs=, as `basilar export` writes it");
@@ -123,17 +131,36 @@ std::vector<Gammachirp> multiscale_gammachirps(double fs) {
   std::vector<Gammachirp> channels = {
 #include "sparse/dictionary/multiscale/parameters.inc"
   };
-  std::erase_if(channels, [&](const Gammachirp& channel) { return channel.cf > 0.48 * fs; });
-  // Clicks need short atoms low down too, but up to 16 kHz four fillers complete the vector lanes.
-  const double lowest = fs > 16000 ? 1500 : 0.22 * fs;
-  const double fillers = std::clamp(std::ceil((fs / 2 - lowest) / kFillerSpacingHz), 4.0, 128.0);
-  return filled(channels, lowest, fs, static_cast<int>(fillers));
+  return fitted_to_rate(channels, fs);
 }
 
 Dictionary multiscale_dictionary(double fs) {
   const std::vector<Gammachirp> channels = multiscale_gammachirps(fs);
   return Dictionary(fs, channels, as_long_as_at_48_khz(3072, std::min(fs, 384000.0)),
                     as_long_as_at_48_khz(10, fs));
+}
+
+std::vector<Gammachirp> live_gammachirps(double fs) {
+  check_sound_rate(fs);
+  struct Scale {
+    int channels;
+    double lowest_hz, highest_hz, b, order;
+  };
+  std::vector<Gammachirp> channels;
+  for (const Scale& scale : {Scale{38, 100, 5000, 0.7, 2}, Scale{22, 60, 6000, 2, 2.5}}) {
+    const double lowest = scale.lowest_hz + kErbCornerHz;
+    const double range = (scale.highest_hz + kErbCornerHz) / lowest;
+    for (int k = 0; k < scale.channels; ++k) {
+      const double cf = lowest * std::pow(range, k / (scale.channels - 1.0)) - kErbCornerHz;
+      channels.push_back({cf, scale.b, 0, scale.order});
+    }
+  }
+  return fitted_to_rate(channels, fs);
+}
+
+Dictionary live_dictionary(double fs) {
+  const std::vector<Gammachirp> channels = live_gammachirps(fs);
+  return Dictionary(fs, channels, as_long_as_at_48_khz(1024, fs), as_long_as_at_48_khz(10, fs));
 }
 
 Dictionary default_dictionary(double fs) {
