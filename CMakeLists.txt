@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.26)
-project(basilar VERSION 0.2.0 LANGUAGES CXX)
+project(basilar VERSION 0.3.0 LANGUAGES CXX)
 
 option(BASILAR_PYTHON "Build the Python extension" OFF)
 option(BASILAR_TESTS "Build the C++ tests" OFF)
