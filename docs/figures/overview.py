@@ -13,7 +13,7 @@ panels = {
         sound, frames=bs.Frames(0.01, 0.005)
     )["bm"],
     "nerve: Zilany2014 and Bruce2018": nerve(sound, seed=0)["spikes"],
-    "sparse code: LCA": bs.encode(sound),
+    "sparse code: perceptual pursuit": bs.encode(sound),
 }
 figure, axes = plt.subplots(1, 3, figsize=(12, 2.9), layout="constrained")
 for (title, item), ax in zip(panels.items(), axes, strict=True):

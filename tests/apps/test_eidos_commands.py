@@ -197,9 +197,9 @@ def test_a_panel_for_each_stage(eidos, figures):
     assert [ax.get_title("left") for ax in (top, bottom)] == [MOTION, RATES]
     assert len(colorbars) == 2 and top.get_xlim() == (100, 300)
     np.testing.assert_allclose(bottom.images[0].get_array(), out[RATES][:, 100:300], atol=0.1)
-    for tick in top.get_yticklabels():
-        hz = np.interp(tick.get_position()[1], range(65), out[CF])
-        assert float(tick.get_text()) == pytest.approx(hz, rel=0.01)
+    # The axis is in Hz, and each CF lies in the middle of its row.
+    heights = (top.transData - top.transAxes).transform([(200, hz) for hz in out[CF]])[:, 1]
+    assert heights == pytest.approx((np.arange(65) + 0.5) / 65, rel=0.01)
 
 
 def test_smoothing_averages_magnitudes(eidos, figures):

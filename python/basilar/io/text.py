@@ -13,8 +13,7 @@ _MAX_BYTES = 10**9
 
 def read_text(path: StrPath, max_bytes: int = _MAX_BYTES, encoding: str = "utf-8-sig") -> str:
     """By default UTF-8, with or without a byte-order mark, and any line ends."""
-    if Path(path).stat().st_size > max_bytes:
-        raise ValueError(f"cannot read {path}: over {max_bytes:,} bytes is too long for its kind")
+    _check_size(path, max_bytes)
     try:
         if "\0" not in (text := Path(path).read_text(encoding)):
             return text
@@ -24,7 +23,8 @@ def read_text(path: StrPath, max_bytes: int = _MAX_BYTES, encoding: str = "utf-8
 
 
 def read_lines(path: StrPath) -> Iterator[str]:
-    """The same a line at a time, for tables of any length."""
+    """The same a line at a time, for tables too long to hold."""
+    _check_size(path, _MAX_BYTES)
     with Path(path).open(encoding="utf-8-sig") as file:
         try:
             for line in file:
@@ -33,6 +33,11 @@ def read_lines(path: StrPath) -> Iterator[str]:
                 yield line
         except UnicodeError:
             raise _not_text(path) from None
+
+
+def _check_size(path: StrPath, max_bytes: int) -> None:
+    if Path(path).stat().st_size > max_bytes:
+        raise ValueError(f"cannot read {path}: over {max_bytes:,} bytes is too long for its kind")
 
 
 def _not_text(path: StrPath) -> ValueError:

@@ -93,7 +93,8 @@ def test_upper_channels_rest_and_wake_as_on_the_cpu(goal, cuda):
 @pytest.mark.parametrize("solver", [None, bs.LCA(spike_rate=600), bs.PaperLCA()], ids=str)
 def test_defaults_give_the_quality_of_the_cpu(solver, cuda):
     # Over so many large steps rounding can move single spikes, so the totals are compared.
-    ours, cpu = (bs.encode(spoken(), 16000, solver=solver, device=d) for d in ("cuda", "cpu"))
+    ours = bs.encode(spoken(), 16000, solver=solver, device="cuda")
+    cpu = bs.encode(spoken(), 16000, solver=solver or bs.LCA())  # which is a GPU's default
     assert ours.snr_db == pytest.approx(cpu.snr_db, abs=0.2)
     assert len(ours) == pytest.approx(len(cpu), rel=0.03)
     assert snr_db(spoken(), ours.decode()) == pytest.approx(ours.snr_db, abs=1e-3)
