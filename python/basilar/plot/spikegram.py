@@ -5,6 +5,7 @@ from basilar.plot.axes import COLUMNS, ChannelAxis, set_title, time_axes
 from basilar.sparse.spikegram import Spikegram
 
 _RANGE_DB = 50
+_MIN_TICK = 1 / 48  # of the axis, for the largest spike: half a row of many would not be seen
 
 
 def spikegram(code: Spikegram, ax: Axes | None = None, *, title: str | None = None) -> Axes:
@@ -24,7 +25,7 @@ def spikegram(code: Spikegram, ax: Axes | None = None, *, title: str | None = No
     column = (code.sample - start) * columns // span
     np.maximum.at(peaks, (side, code.channel, column), np.abs(code.amplitude))
 
-    largest = peaks.max()
+    largest, longest = peaks.max(), max(0.5, _MIN_TICK * code.dictionary.channels)
     for rows, sign, color in zip(peaks, (-1, 1), ("C0", "C3"), strict=True):
         for channel in np.flatnonzero(rows.any(axis=1)):
             column = np.flatnonzero(rows[channel])
@@ -32,7 +33,7 @@ def spikegram(code: Spikegram, ax: Axes | None = None, *, title: str | None = No
                 1 + 20 * np.log10(rows[channel, column] / largest) / _RANGE_DB, 0.35
             )
             # One line with gaps: Matplotlib would make an object of each tick.
-            ticks = channel + np.outer(0.5 * sign * height, [0, 1, np.nan])
+            ticks = channel + np.outer(longest * sign * height, [0, 1, np.nan])
             times = np.repeat((start + column * span / columns) / code.fs, 3)
             ax.plot(times, axis.heights(ticks.ravel()), color, linewidth=0.7, solid_capstyle="butt")
     return ax
