@@ -39,7 +39,7 @@ def corpus(tmp_path, monkeypatch):
 
 @pytest.fixture
 def processes(monkeypatch):
-    monkeypatch.setattr(runner, "_FILES_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(runner, "FILES_WORTH_PROCESSES", 0)
 
 
 def test_outputs_mirror_the_inputs(corpus):

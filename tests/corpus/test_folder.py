@@ -248,7 +248,7 @@ def assert_only_the_culprits_fail(threads=None, scheduler=None):
 
 
 def test_a_dead_worker_fails_only_the_culprit(with_fatal_files, monkeypatch):
-    monkeypatch.setattr(runner, "_FILES_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(runner, "FILES_WORTH_PROCESSES", 0)
     assert_only_the_culprits_fail(threads=2)
 
 

@@ -198,7 +198,7 @@ def test_processes_and_a_cluster_give_the_same_table(monkeypatch):
     from distributed import Client, LocalCluster
 
     bs.score_corpus("clean", "aided", "scores.csv", threads=1)
-    monkeypatch.setattr(run, "_SECONDS_WORTH_PROCESSES", 1)
+    monkeypatch.setattr(run, "SECONDS_WORTH_PROCESSES", 1)
     assert bs.score_corpus("clean", "aided", "processes.csv", threads=2).made == 3
     options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
     with (

@@ -275,7 +275,7 @@ def test_a_killed_run_resumes(at):
 
 
 def test_a_dead_worker_fails_only_the_culprit(monkeypatch):
-    monkeypatch.setattr(runner, "_FILES_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(runner, "FILES_WORTH_PROCESSES", 0)
     record("train/fatal.wav")
     options = 2, None, None, False, {"float16": False}
     report = runner.run_corpus(Fatal(BANK, None), "train", "out", *options)

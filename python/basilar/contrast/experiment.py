@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,7 +24,7 @@ from basilar.contrast.front_ends import FrontEnd
 from basilar.contrast.scores import Bootstrap, over_repeats, with_interval
 from basilar.contrast.split import refuse_shared_recordings, split_corpus
 from basilar.contrast.table import AVERAGE, Cell, Row, Table
-from basilar.corpus.executors import Processes, ThisProcess, Workers
+from basilar.corpus.executors import Workers, start_workers
 from basilar.corpus.runner import Report
 from basilar.corpus.stamp import clip_number
 from basilar.io.atomic import StrPath
@@ -72,7 +71,7 @@ def run(
     experiment = _Experiment(languages, chosen, classifiers, repeats, seed, threads, progress)
     cells: list[Cell] = []
     processes = min(threads, len(languages) * len(chosen) * len(classifiers) * repeats)
-    with closing(Processes(processes) if processes > 1 else ThisProcess()) as workers:
+    with start_workers(processes) as workers:
         for one, front_end in zip(sets, front_ends, strict=True):
             files = experiment.frames(one.name, front_end, Path(cache))
             for channels in dict.fromkeys(one.channels) or [None]:

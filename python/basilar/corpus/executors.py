@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Any, Protocol, TypeVar
 
 from basilar.checks.extras import require
@@ -14,6 +15,8 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 Work = Callable[[Sequence[Item]], list[Answer]]
 
+# Starting processes takes a few tenths of a second, which less work than this does not repay.
+FILES_WORTH_PROCESSES, SECONDS_WORTH_PROCESSES = 400, 120
 _MOST_RETRIES_AT_ONCE = 16  # each takes several file descriptors
 
 
@@ -26,6 +29,15 @@ class Workers(Protocol):
         """Each item with its answer, as chunks finish; None if, taken alone, it kills a worker."""
 
     def close(self) -> None: ...
+
+
+def start_workers(
+    processes: int, scheduler: Any = None, *, may_crash: bool = False
+) -> closing[Workers]:
+    """A cluster's, if there is one. A single worker is this process, unless it `may_crash`."""
+    if scheduler is not None:
+        return closing(Cluster(scheduler))
+    return closing(Processes(max(1, processes)) if processes > 1 or may_crash else ThisProcess())
 
 
 class ThisProcess:

@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from operator import itemgetter
@@ -23,7 +23,12 @@ from basilar.corpus.chunk import (
     survey,
 )
 from basilar.corpus.earlier_runs import Earlier
-from basilar.corpus.executors import Cluster, Processes, ThisProcess, Workers
+from basilar.corpus.executors import (
+    FILES_WORTH_PROCESSES,
+    SECONDS_WORTH_PROCESSES,
+    Workers,
+    start_workers,
+)
 from basilar.corpus.existing_output import Existing, examine
 from basilar.corpus.inputs import Inputs, find_recordings
 from basilar.corpus.job import Job
@@ -33,8 +38,6 @@ from basilar.corpus.stamp import digest
 from basilar.corpus.store import Store
 from basilar.io.atomic import StrPath, require_writable
 
-# Starting processes takes a few tenths of a second, which less work than this does not repay.
-_FILES_WORTH_PROCESSES, _SECONDS_WORTH_PROCESSES = 400, 120
 _CHUNK_SECONDS, _CHUNKS_A_WORKER = 240, 8
 _GPU_CHUNK_SECONDS = 2560  # a batch is held in memory: 0.5 GB at 48 kHz
 
@@ -95,18 +98,15 @@ def run_corpus(
         earlier = Earlier(store, overwrite)
 
         def start(files: int, worthwhile: bool) -> Workers:
-            if scheduler is not None:
-                return stack.enter_context(closing(Cluster(scheduler)))
             count = min(max_processes, files) if worthwhile else 1
-            if count > 1 or earlier.may_have_crashed:
-                return stack.enter_context(closing(Processes(max(1, count))))
-            return ThisProcess()
+            workers = start_workers(count, scheduler, may_crash=earlier.may_have_crashed)
+            return stack.enter_context(workers)
 
-        workers = start(run.report.files, run.report.files >= _FILES_WORTH_PROCESSES)
+        workers = start(run.report.files, run.report.files >= FILES_WORTH_PROCESSES)
         run.survey(workers, job.kind, earlier)
         job, settings = run.plan(job, earlier)
         seconds = run.report.seconds - run.report.seconds_done
-        if scheduler is None and workers.count == 1 and seconds >= _SECONDS_WORTH_PROCESSES:
+        if scheduler is None and workers.count == 1 and seconds >= SECONDS_WORTH_PROCESSES:
             stack.close()
             workers = start(len(run.stale), True)
         if job.on_gpu:  # only a process that will use the GPU may open it

@@ -85,7 +85,7 @@ def test_batches_are_full_though_a_file_is_long(batches, tmp_path, monkeypatch):
         soundfile.write(tmp_path / f"{index}.wav", spoken()[index:][: 40 if index else 200], 16000)
     for index in range(300, 512):
         (tmp_path / f"{index}.wav").hardlink_to(tmp_path / "1.wav")
-    monkeypatch.setattr(runner, "Processes", None)  # one process has the GPU, however many files
+    monkeypatch.setattr(executors, "Processes", None)  # one process has the GPU, however many files
     assert bs.encode_corpus(tmp_path, tmp_path / "out", **OPTIONS).made == 512
     assert batches[1:] == [255, 256]  # after the check of the device
 
@@ -105,8 +105,8 @@ def test_only_workers_open_the_gpu(corpus, emulator, tmp_path, monkeypatch):
                 return iter(list(super().map(work, chunks)))
 
     monkeypatch.setattr(gpu, "_cuda", None)
-    monkeypatch.setattr(runner, "_FILES_WORTH_PROCESSES", 0)
-    monkeypatch.setattr(runner, "Processes", Elsewhere)
+    monkeypatch.setattr(runner, "FILES_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(executors, "Processes", Elsewhere)
     assert bs.encode_corpus(corpus, tmp_path / "out", threads=2, **OPTIONS).made == FILES
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,12 @@ from typing import Any
 
 from basilar.checks.arguments import as_flag, as_threads, thread_count
 from basilar.corpus.chunk import DIED
-from basilar.corpus.executors import Cluster, Processes, ThisProcess, Workers
+from basilar.corpus.executors import (
+    FILES_WORTH_PROCESSES,
+    SECONDS_WORTH_PROCESSES,
+    Workers,
+    start_workers,
+)
 from basilar.corpus.runner import Progress, Report
 from basilar.corpus.scoring.chunk import Scored, Survey, Task, score_pairs, survey
 from basilar.corpus.scoring.pair_table import read_pairs
@@ -20,8 +25,6 @@ from basilar.io.atomic import StrPath
 from basilar.scores.indices import INDICES, SHORT_FOR_HASPI, Scorer
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
-# Starting processes takes a few tenths of a second, which less work than this does not repay.
-_PAIRS_WORTH_PROCESSES, _SECONDS_WORTH_PROCESSES = 400, 120
 _CHUNK_PAIRS, _CHUNK_SECONDS = 96, 120
 _SAVE_EVERY = 10  # s, so that a run that is killed loses little
 
@@ -83,21 +86,12 @@ def score_corpus(
     run = _Run(pairs, scorer, report, progress)
 
     with ExitStack() as stack:
-
-        def start(processes: int) -> Workers:
-            if scheduler is not None:
-                return stack.enter_context(closing(Cluster(scheduler)))
-            return (
-                stack.enter_context(closing(Processes(processes)))
-                if processes > 1
-                else ThisProcess()
-            )
-
-        workers = start(cpus if len(pairs) >= _PAIRS_WORTH_PROCESSES else 1)
+        processes = cpus if len(pairs) >= FILES_WORTH_PROCESSES else 1
+        workers = stack.enter_context(start_workers(processes, scheduler))
         run.survey(workers, earlier)
         if scheduler is None and (processes := run.useful_processes(cpus)) != workers.count:
             stack.close()
-            workers = start(processes)
+            workers = stack.enter_context(start_workers(processes))
         each = threads or 1 if scheduler is not None else cpus // workers.count
         run.score(workers, each, Path(output))
     return report
@@ -131,7 +125,7 @@ class _Run:
                 self._report.seconds += found.seconds
 
     def useful_processes(self, cpus: int) -> int:
-        if self._report.seconds < _SECONDS_WORTH_PROCESSES:
+        if self._report.seconds < SECONDS_WORTH_PROCESSES:
             return 1
         longest = max(found.seconds for found in self._stale.values())
         return min(cpus, len(self._stale), self._scorer.pairs_that_fit(longest))
