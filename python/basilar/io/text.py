@@ -35,6 +35,11 @@ def read_lines(path: StrPath) -> Iterator[str]:
             raise _not_text(path) from None
 
 
+def storable(text: str) -> str:
+    """For a file of UTF-8. A file's name may hold other bytes, and those are escaped."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def _check_size(path: StrPath, max_bytes: int) -> None:
     if Path(path).stat().st_size > max_bytes:
         raise ValueError(f"cannot read {path}: over {max_bytes:,} bytes is too long for its kind")

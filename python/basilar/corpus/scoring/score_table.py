@@ -10,7 +10,7 @@ from basilar.corpus.scoring.pairing import FilePair
 from basilar.io.atomic import StrPath, atomic_path, require_suffix
 from basilar.io.overwrite import check_output, holds_nothing
 from basilar.io.table import as_text_cell
-from basilar.io.text import read_text
+from basilar.io.text import read_text, storable
 from basilar.scores.indices import INDICES
 
 COLUMNS = ["name", *INDICES, "reference", "processed", "audiogram", "note", "fingerprint"]
@@ -19,8 +19,7 @@ Row = dict[str, str]
 
 
 def as_cell(text: str) -> str:
-    """A file's name may hold bytes that are no UTF-8."""
-    return as_text_cell(text.encode(errors="backslashreplace").decode())
+    return as_text_cell(storable(text))
 
 
 def row_of(pair: FilePair, note: str = "", **cells: str) -> Row:

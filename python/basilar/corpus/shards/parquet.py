@@ -19,6 +19,7 @@ from basilar.checks.samples import join_blocks
 from basilar.corpus.shards.rows import TEXT_COLUMNS, Layout, Row
 from basilar.io.archive import Archive
 from basilar.io.atomic import atomic_path
+from basilar.io.text import storable
 
 GROUP_BYTES = 1 << 18  # a row is read with its group, and each group adds to the footer
 
@@ -33,11 +34,6 @@ def arrow() -> Any:
     module = require("pyarrow", "shards")
     require("pyarrow.parquet", "shards")
     return module
-
-
-def storable(text: str) -> str:
-    """Parquet's text is UTF-8, which a file's name need not be."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def to_table(layout: Layout, rows: Sequence[Row]) -> Any:
@@ -185,7 +181,7 @@ def _offsets(pa: Any, lengths: Any) -> Any:
 
 
 def _strings(pa: Any, texts: Sequence[str]) -> Any:
-    encoded = [text.encode(errors="backslashreplace") for text in texts]
+    encoded = [storable(text).encode() for text in texts]
     buffers = [None, _offsets(pa, list(map(len, encoded))), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(texts), buffers)
 

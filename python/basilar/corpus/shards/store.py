@@ -15,12 +15,13 @@ from basilar.corpus.existing_output import Existing, examine_meta
 from basilar.corpus.inputs import one_for_each_output
 from basilar.corpus.job import Job
 from basilar.corpus.recording import Recording
-from basilar.corpus.shards.parquet import Shard, arrow, storable
+from basilar.corpus.shards.parquet import Shard, arrow
 from basilar.corpus.shards.rows import Layout
 from basilar.corpus.shards.writing import PART, Merge, PartWriter, merge_shards
 from basilar.corpus.store import Store
 from basilar.io.atomic import remove_leftovers, require_writable
 from basilar.io.overwrite import refusal
+from basilar.io.text import storable
 
 _SHARD_BYTES = 1 << 28
 _NAME = re.compile(rf"(shard|unlisted)-(\d{{5,}})\.parquet|{PART}-[0-9a-f]{{16}}\.parquet")
