@@ -3,7 +3,7 @@
 //
 // A long clip would have too many checkpoints. So its chunks form segments, and at first only the
 // last segment keeps them all. Each other keeps one, and is run again when its turn comes.
-#include <ranges>
+#include <algorithm>
 
 #include "pipeline/buffers.h"
 #include "pipeline/checks.h"
@@ -38,7 +38,8 @@ class Backpropagation {
     for (int index = 0; index < std::ssize(nodes_); ++index) {
       if (plan.nodes[index].runs()) open(running_.emplace_back(index), seed);
     }
-    for (int index : running_ | std::views::reverse) {
+    for (auto each = running_.rbegin(); each != running_.rend(); ++each) {
+      const int index = *each;
       nodes_[index].recomputed |= !nodes_[index].pass->is_linear();
       if (index > 0) nodes_[plan.nodes[index].parent].recomputed |= nodes_[index].recomputed;
     }
@@ -92,7 +93,7 @@ class Backpropagation {
     for (std::int64_t chunk = end - 1; chunk >= first; --chunk) {
       forward(chunk, Run::recomputing, worker);
       read_gradients();
-      for (int index : running_ | std::views::reverse) backward(index);
+      std::for_each(running_.rbegin(), running_.rend(), [&](int index) { backward(index); });
     }
   }
 

@@ -1,7 +1,6 @@
 #include "pipeline/plan.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "ops/reducers.h"
 #include "ops/samples.h"
@@ -144,8 +143,8 @@ OutputInfo describe_output(const Plan& plan, std::string name, PlanOutput source
                        dims_of(info, port),
                        {}};
   auto added = output.dims.rbegin() + 1;  // each stage of deltas puts an axis before the channels
-  for (const Model& model : plan.models | std::views::take(source.node + 1)) {
-    if (port.kind == Kind::frames && model->name() == "deltas") *added++ = "derivative";
+  for (int i = 0; i <= source.node && i < std::ssize(plan.models); ++i) {
+    if (port.kind == Kind::frames && plan.models[i]->name() == "deltas") *added++ = "derivative";
   }
   for (const FiberRun& run : fiber_runs_of(info, port)) {
     if (run.kind == FiberClass::unknown) continue;
